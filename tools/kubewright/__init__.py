@@ -1,0 +1,1 @@
+"""Build, merge and release tooling for Kubernetes-style repositories."""

@@ -1,0 +1,1 @@
+"""The tables of kubewright.toml: a module for each, holding one NamedTuple whose defaults are the product's."""

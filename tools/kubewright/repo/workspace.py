@@ -1,0 +1,74 @@
+"""Finds the repository that a command runs in."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kubewright.repo import config
+from kubewright.repo.cache import Cache
+from kubewright.repo.errors import UserError
+
+if TYPE_CHECKING:
+    from kubewright.repo.git import Git
+
+BAZEL_ROOT_FILES = ("WORKSPACE", "WORKSPACE.bazel", "MODULE.bazel", "REPO.bazel")
+
+
+class Workspace:
+    """A work tree, with its settings, cache and git repository, each opened on first use."""
+
+    def __init__(self, root: str) -> None:
+        self.root = os.path.realpath(root)
+
+    @classmethod
+    def find(cls, start: str = ".") -> Workspace:
+        """The git work tree around a directory; without git, the nearest project; failing that, the directory."""
+        for markers in ((".git",), (config.FILE_NAME, *BAZEL_ROOT_FILES), ("go.work", "go.mod", "pyproject.toml")):
+            if root := nearest(start, markers):
+                return cls(root)
+        return cls(start)
+
+    @cached_property
+    def config(self) -> config.Config:
+        return config.load(self.root)
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.root)
+
+    @cached_property
+    def git(self) -> Git:
+        from kubewright.repo.git import Git
+
+        return Git(self.root)
+
+    def path(self, relative: str) -> str:
+        """The absolute form of a path from the root."""
+        return f"{self.root}/{relative}" if relative else self.root
+
+    def relative(self, argument: str) -> str:
+        """A path as the user typed it, as a path from the root. The root itself is the empty string."""
+        absolute = os.path.abspath(argument)
+        for candidate in (absolute, os.path.realpath(absolute)):
+            if os.path.commonpath([candidate, self.root]) == self.root:
+                return candidate[len(self.root) :].lstrip("/")
+        raise UserError(f"{argument}: this is outside the repository at {self.root}")
+
+
+def nearest(start: str, markers: tuple[str, ...]) -> str | None:
+    """The closest directory at or above `start` that holds one of the marker files."""
+    for directory in _upwards(os.path.realpath(start)):
+        for marker in markers:
+            # On a file system that ignores case, a directory called workspace/ must not pass for WORKSPACE.
+            if (os.path.exists if marker == ".git" else os.path.isfile)(os.path.join(directory, marker)):
+                return directory
+    return None
+
+
+def _upwards(directory: str) -> Iterator[str]:
+    yield directory
+    while (parent := os.path.dirname(directory)) != directory:
+        yield (directory := parent)

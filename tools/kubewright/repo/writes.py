@@ -1,0 +1,90 @@
+"""Changes files so that an interruption leaves none half-written."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kubewright.repo.errors import UserError
+
+
+class Edit(NamedTuple):
+    """The change of one file. None stands for a file that does not exist."""
+
+    path: str
+    """From the repository's root."""
+    before: bytes | None
+    after: bytes | None
+
+
+def write_file(path: str, data: bytes) -> None:
+    """Replace a file in one step. It keeps its mode, and a symbolic link stays one."""
+    try:
+        mode = os.stat(path).st_mode
+    except FileNotFoundError:
+        mode = None
+    if mode is not None and os.path.islink(path):
+        path = os.path.realpath(path)
+    temporary = f"{path}.{os.urandom(4).hex()}.tmp"
+    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+    try:
+        try:
+            if mode is not None:
+                os.fchmod(descriptor, mode & 0o7777)
+            while data:
+                data = data[os.write(descriptor, data) :]
+        finally:
+            os.close(descriptor)
+        os.replace(temporary, path)
+    except BaseException:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+        raise
+
+
+def apply_edits(root: str, edits: Sequence[Edit]) -> None:
+    """Make every edit or, if one fails or the run is interrupted, none."""
+    for edit in edits:
+        if _content(os.path.join(root, edit.path)) != edit.before:
+            raise UserError(f"{edit.path}: the file changed while kubewright was running; run the command again")
+    started: list[Edit] = []
+    try:
+        for edit in edits:
+            started.append(edit)
+            _set_content(os.path.join(root, edit.path), edit.after)
+    except BaseException:
+        for edit in reversed(started):
+            if _content(os.path.join(root, edit.path)) != edit.before:
+                _set_content(os.path.join(root, edit.path), edit.before)
+        raise
+
+
+def unified_diff(edit: Edit) -> str:
+    """The edit as a patch that `git apply` takes."""
+    import difflib
+
+    old = "/dev/null" if edit.before is None else f"a/{edit.path}"
+    new = "/dev/null" if edit.after is None else f"b/{edit.path}"
+    lines = difflib.unified_diff(_lines(edit.before), _lines(edit.after), old, new)
+    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+
+
+def _lines(data: bytes | None) -> list[str]:
+    from io import BytesIO
+
+    return [line.decode(errors="surrogateescape") for line in BytesIO(data or b"")]
+
+
+def _content(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _set_content(path: str, data: bytes | None) -> None:
+    if data is None:
+        os.unlink(path)
+    else:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        write_file(path, data)
