@@ -1,0 +1,79 @@
+"""Picks the command, runs it, and is the one place where errors become messages and exit statuses."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from kubewright.repo.errors import UserError, did_you_mean
+from kubewright.version import VERSION
+
+# Each is a module of this package with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is imported.
+COMMANDS = {
+    "init": "propose settings, hooks and workflows for this repository",
+    "verify": "run every check that needs no build",
+    "affected": "list the Bazel targets that a change can reach",
+    "test": "verify, then build and test what is affected",
+    "build-files": "generate and update BUILD files, as Gazelle and kazel do",
+    "imports": "check and rewrite imports, and move packages",
+    "owners": "say who can approve, and check and edit OWNERS files",
+    "notes": "draft release notes, and check a release-note block",
+    "release": "cut a release, or cherry-pick onto a release branch",
+    "queue": "batch-test branches and land the good ones",
+    "bot": "run the merge bot on a GitHub repository",
+}
+
+
+def build_parser(loaded: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
+    """The command line, with the arguments of the `loaded` commands filled in."""
+    parser = argparse.ArgumentParser(
+        prog="kubewright", description="Build, merge and release tooling for Kubernetes-style repositories."
+    )
+    parser.add_argument("--version", action="version", version=f"kubewright {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in loaded or COMMANDS:
+        summary = COMMANDS[name]
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if loaded:
+            module = import_module(f"kubewright.cli.{name.replace('-', '_')}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        command = argv[0] if argv and not argv[0].startswith("-") else None
+        if command and command not in COMMANDS:
+            advice = did_you_mean(command, COMMANDS) or "; run `kubewright --help`"
+            raise UserError(f'kubewright: "{command}" is not a command{advice}')
+        arguments = build_parser([command] if command else []).parse_args(argv)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except UserError as error:
+        print(error, file=sys.stderr)
+        return error.status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        print(f"{error.filename or 'kubewright'}: {error.strerror or error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("kubewright: interrupted", file=sys.stderr)
+        return 130
+    return status
+
+
+def console() -> None:
+    """The entry point of the installed program and of `bazel run`."""
+    # `bazel run` starts a program in its runfiles tree and says here where the user was.
+    if directory := os.environ.pop("BUILD_WORKING_DIRECTORY", None):
+        os.chdir(directory)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    sys.exit(main(sys.argv[1:]))
