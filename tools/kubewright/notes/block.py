@@ -1,0 +1,210 @@
+"""The one reading of a description: its release note, its documentation links, and its lines of prose."""
+
+import re
+import textwrap
+from enum import Enum
+from typing import NamedTuple
+
+from kubewright.notes.fences import NOTE_NAME, Span, normalized, spans
+
+
+class Answer(Enum):
+    """What a description says when asked for a release note."""
+
+    NOTE = "note"
+    NONE = "none"
+    UNANSWERED = "unanswered"
+
+
+class Link(NamedTuple):
+    description: str
+    url: str
+
+
+class Reading(NamedTuple):
+    """How a description is read."""
+
+    answer: Answer
+    notes: tuple[str, ...] = ()
+    """The text of each block that holds a note, without repeats."""
+    action_required: bool = False
+    docs: tuple[Link, ...] = ()
+    line: int = 0
+    """Where the deciding block opens, counted from 1; 0 when there is no block."""
+    problem: str = ""
+    """For an unanswered description, what is wrong and how to fix it."""
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self.notes)
+
+
+_NO_BLOCK = Reading(
+    Answer.UNANSWERED, problem="there is no release-note block; add one that holds a sentence for users, or NONE"
+)
+_EMPTY = "the release-note block is empty; write a sentence for users in it, or NONE"
+_PLACEHOLDER = "the release-note block holds a placeholder; write a sentence for users in it, or NONE"
+
+_NAME = re.compile(
+    rf"{NOTE_NAME}(?:-(?:(?P<urgent>action-required)|(?:label-)?needed|experimental|breaking-change))?[-:\\]*\s*",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(
+    r"[#*_ \t]*(?:release[- ]?notes?|does this (?:pr|pull request|change) introduce an? (?:user[- ]facing )?change)"
+    r"(?:[*_ \t]*[:?][*_:? \t]*|[*_ \t]*$)",
+    re.IGNORECASE,
+)
+_HEADING_WORD = re.compile(r"release[- ]?note|introduce an? ")
+_NONE = re.compile(
+    r"[\W_]*(?:release[- _]?notes?[\W_]*)?(?:none|no|n/?a|nil|nothing|not? (?:applicable|needed|required)"
+    r"|no (?:release[- ]?notes?|user[- ]facing changes?)(?: (?:is |are )?(?:needed|required|necessary))?)[\W_]*",
+    re.IGNORECASE,
+)
+_NOT_WRITTEN = re.compile(
+    r"[\W_]*(?:tb[ad]|todo|wip|fixme|xxx+|pending|notes?|(?:your )?release[- _]?notes?(?:[- ][a-z]+){0,2}"
+    r"|action[- ]required)?[\W_]*",
+    re.IGNORECASE,
+)
+_TEMPLATE_LINE = re.compile(
+    r"^[ \t]*(?:\* (?:Use the release-note-\* labels|Clear this block to use|Enter your extended release note).*"
+    r"|-OR-|/?release-note(?:-[a-z-]+)?[ \t]*)$\n?"
+    r"|^[#* \t]*(?:Special notes for your reviewer|Additional documentation e\.g\.|What this PR does /)(?s:.*)",
+    re.MULTILINE,
+)
+_ACTION = re.compile(
+    r"(\b(?:no|not|without)\b(?: [\w-]+){0,3} )?\baction[- _]required\b(\W*(?:none|no|n/a)\W*$)?", re.I
+)
+_ACTION_MARK = re.compile(
+    r"\A(?:[-*] )?(?:\[action required\]:?|(\**)action required(?:\1 ?[:!.-]|:\1|\1$))\s*", re.I | re.M
+)
+_LINK = re.compile(r"https?://[^\s<>()\[\]]+")
+
+
+def read_description(description: str) -> Reading:
+    """The release note of a pull request's description or a commit's message."""
+    lowered = description.lower()
+    if "note" not in lowered and "```" not in lowered and "introduce a" not in lowered:
+        return _NO_BLOCK
+    text = normalized(description)
+    found = list(spans(text))
+    blocks = _named_blocks(found) or _blocks_under_heading(text, found)
+    if not blocks:
+        return _NO_BLOCK
+    readings = [_read_block(content, urgent) for _, content, urgent in blocks]
+    answers = [reading.answer for reading in readings]
+    deciding = next(answers.index(answer) for answer in (Answer.NOTE, Answer.NONE, answers[0]) if answer in answers)
+    return Reading(
+        answers[deciding],
+        tuple(dict.fromkeys(note for reading in readings for note in reading.notes)),
+        any(reading.action_required for reading in readings),
+        tuple(link for span in found if span.name == "docs" for link in _links(span.content)),
+        text.count("\n", 0, blocks[deciding][0]) + 1,
+        readings[deciding].problem,
+    )
+
+
+def prose_lines(description: str) -> list[str]:
+    """The lines that the author says in their own voice: outside code, quotes and HTML comments. None is blank."""
+    text = normalized(description)
+    lines = _prose(text, list(spans(text))).split("\n")
+    return [line.rstrip() for line in lines if line.strip() and not _is_quoted_or_indented(line)]
+
+
+def sealed(description: str) -> str:
+    """A description with whatever it left open closed, so that it cannot swallow text that is put after it."""
+    text = normalized(description).rstrip()
+    for span in reversed(list(spans(text))):
+        if span.closer:
+            text = f"{text[: span.end].rstrip()}\n{span.closer}\n{text[span.end :]}"
+    return text.rstrip()
+
+
+def write_block(text: str, *, action_required: bool = False) -> str:
+    """The block that is read back as this note, or as NONE if there is no text."""
+    if action_required and not _asks_for_action(text):
+        text = f"Action required: {text}"
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}release-note\n{text or 'NONE'}\n{fence}"
+
+
+def _is_quoted_or_indented(line: str) -> bool:
+    return line.lstrip().startswith(">") or line.expandtabs(4).startswith("    ")
+
+
+def _prose(text: str, found: list[Span]) -> str:
+    pieces, position = [], 0
+    for span in found:
+        pieces.append(text[position : span.start])
+        position = span.end
+    return "".join([*pieces, text[position:]])
+
+
+def _named_blocks(found: list[Span]) -> list[tuple[int, str, bool]]:
+    """The start, the text and the urgency of each block whose fence says that it is a release note."""
+    blocks = []
+    for span in found:
+        if span.name and (name := _NAME.match(span.name)):
+            opening = span.name[name.end() :]
+            content = opening if opening.lower() == "none" else f"{opening}\n{span.content}"
+            blocks.append((span.start, content, bool(name["urgent"])))
+        elif span.name and span.name.lower() == "none" and not span.content.strip():
+            blocks.append((span.start, span.name, False))
+    return blocks
+
+
+def _blocks_under_heading(text: str, found: list[Span]) -> list[tuple[int, str, bool]]:
+    """The bare block, or the plain NONE, that comes straight after the template's heading."""
+    heading_at = None
+    position = 0
+    for span in [*found, Span(len(text), len(text), None, "")]:
+        prose = text[position : span.start]
+        if heading_at is not None or _HEADING_WORD.search(prose.lower()):
+            for line in prose.split("\n"):
+                if heading := _HEADING.match(line):
+                    heading_at, line = position, line[heading.end() :]
+                if heading_at is not None and line.strip():
+                    if _NONE.fullmatch(line):
+                        return [(heading_at, line, False)]
+                    heading_at = None
+                position += len(line) + 1 + (heading.end() if heading else 0)
+        if heading_at is not None and span.name is not None and span.name != "docs":
+            is_language = span.content.strip() and " " not in span.name
+            return [(span.start, span.content if is_language else f"{span.name}\n{span.content}", False)]
+        position = span.end
+    return []
+
+
+def _read_block(content: str, urgent: bool) -> Reading:
+    if "<!--" in content:
+        content = _prose(content, [span for span in spans(content) if span.name is None and not span.closer])
+    if _NONE.fullmatch(content):
+        return Reading(Answer.NONE)
+    text = _tidy(_TEMPLATE_LINE.sub("", content))
+    if _NONE.fullmatch(text):
+        return Reading(Answer.NONE)
+    if _NOT_WRITTEN.fullmatch(text):
+        return Reading(Answer.UNANSWERED, problem=_PLACEHOLDER if content.strip() else _EMPTY)
+    urgent = urgent or "release-note-action-required" in content or _asks_for_action(text)
+    return Reading(Answer.NOTE, (_tidy(_ACTION_MARK.sub("", text)) if urgent else text,), urgent)
+
+
+def _tidy(content: str) -> str:
+    """A note without its margins, and without the bullet of a list that has one item."""
+    lines = [line.rstrip() for line in content.split("\n")]
+    text = textwrap.dedent("\n".join(lines)).strip("\n")
+    if text.startswith(("* ", "- ")) and "\n* " not in text and "\n- " not in text:
+        first, _, rest = text[2:].partition("\n")
+        text = f"{first}\n{textwrap.dedent(rest)}"
+    return text.strip()
+
+
+def _asks_for_action(text: str) -> bool:
+    return any(not found[1] and not found[2] for found in _ACTION.finditer(text))
+
+
+def _links(content: str) -> list[Link]:
+    links = []
+    for line in content.split("\n"):
+        if url := _LINK.search(line):
+            links.append(Link(line[: url.start()].strip(" \t-*:[](<"), url[0].rstrip(".,")))
+    return links
