@@ -1,0 +1,1 @@
+"""What a code host offers: local git, and GitHub."""
