@@ -14,6 +14,7 @@ MAX_DEPTH = 50
 MAX_NODES = 100_000
 """Counted as if every alias were written out, as are the characters, which may come to four times MAX_BYTES."""
 
+_AT = "\ue040"  # A private-use character that the parser takes for a letter, so every position stays as it is.
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _FLAGS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
 
@@ -82,17 +83,19 @@ def read(file: str, path: str) -> bytes:
         raise YamlError(path, 0, f"the file cannot be read: {error.strerror}") from None
 
 
-def parse(source: bytes | str, path: str) -> Node | None:
+def parse(source: bytes | str, path: str, *, bare_at: bool = False) -> Node | None:
     """The one document in a file, or None if it holds nothing. An alias is the very node that it names."""
-    documents = parse_all(source, path)
+    documents = parse_all(source, path, bare_at=bare_at)
     if len(documents) > 1:
         raise YamlError(path, documents[1].line, "a second YAML document starts here; remove the `---` above it")
     return documents[0] if documents else None
 
 
-def parse_all(source: bytes | str, path: str) -> list[Node]:
-    """Each document that is not empty. JSON is YAML too."""
+def parse_all(source: bytes | str, path: str, *, bare_at: bool = False) -> list[Node]:
+    """Each document that is not empty. With `bare_at`, `@login` needs no quotes, though YAML reserves the sign."""
     text = _text_of(source, path)
+    if bare_at:
+        text = text.replace("@", _AT)
     try:
         documents = _Composer(path).documents(yaml.parse(text, yaml.CBaseLoader))
         return [node for node in documents if not (isinstance(node, Scalar) and node.is_null)]
@@ -101,6 +104,8 @@ def parse_all(source: bytes | str, path: str) -> list[Node]:
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise YamlError(path, line, "this is not valid YAML: it holds a control character; remove that") from None
+    except UnicodeDecodeError:
+        raise YamlError(path, 0, "this is not valid YAML: a tag's %-escapes are not UTF-8; remove the tag") from None
 
 
 def plain(node: Node | None) -> Any:
@@ -137,9 +142,9 @@ def _text_of(source: bytes | str, path: str) -> str:
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> YamlError:
     # What is left open shows only at the end of the file, far from its cause.
-    at_end = error.problem_mark is None or error.problem_mark.index >= len(text.rstrip())
-    mark = (at_end and error.context_mark) or error.problem_mark
-    line, found = (mark.line + 1, text[mark.index : mark.index + 1]) if mark else (0, "")
+    marks: list[Any] = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+    cause = marks[-1] if marks[0].index >= len(text.rstrip()) else marks[0]
+    line, found = cause.line + 1, text[cause.index : cause.index + 1]
     advice = {"\t": "indent with spaces, not tabs", "@": "put the value in quotes"}.get(
         found, "check the indentation, quotes and brackets"
     )
@@ -169,7 +174,8 @@ class _Composer:
         self._deepest = depth
         if type(event) is yaml.ScalarEvent:
             self._count(1, len(event.value), depth, line)
-            node = Scalar(event.value, line, event.start_mark.index, event.end_mark.index, not event.style)
+            text = event.value.replace(_AT, "@")
+            node = Scalar(text, line, event.start_mark.index, event.end_mark.index, not event.style)
         else:
             self._count(1, 0, depth, line)
             node = self._collection(event, events, depth)

@@ -1,0 +1,1 @@
+"""OWNERS files: who can approve, whom to ask, whether the files are right, and edits to them."""

@@ -1,0 +1,230 @@
+"""Says who owns a path. The command line, the checks and the bot all ask here."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from kubewright.owners import aliases, ownersfile, patterns
+from kubewright.owners.names import (
+    ALIASES,
+    APPROVERS,
+    LABELS,
+    OWNERS,
+    REQUIRED_REVIEWERS,
+    REVIEWERS,
+    ROLES,
+    is_login,
+    owners_path,
+    parent,
+    quoted,
+)
+from kubewright.owners.ownersfile import Entry, OwnersFile
+from kubewright.owners.sources import LinkError, Revision, Source, WorkTree
+from kubewright.repo.config import FILE_NAME
+from kubewright.repo.errors import UserError
+from kubewright.repo.findings import Finding
+from kubewright.repo.settings.owners import OwnersSettings
+from kubewright.repo.yamlfile import YamlError
+
+if TYPE_CHECKING:
+    from kubewright.repo.git import Git
+
+
+class Grant(NamedTuple):
+    """A login or a label, and the line that grants it."""
+
+    name: str
+    path: str
+    line: int
+    alias: str = ""
+    """The alias on that line, if the login is not there itself."""
+
+
+class Layer(NamedTuple):
+    """What one file grants a path in one role."""
+
+    path: str
+    grants: dict[str, Grant]
+
+
+class Ownership:
+    """Who owns a path. Paths that the same rules govern share one object, so it serves as a key to group them."""
+
+    def __init__(self, layers: dict[str, list[Layer]], blocked_by: Finding | None, auto_approved: bool) -> None:
+        self.layers = layers
+        """For each role, the files that grant it, nearest first."""
+        self.blocked_by = blocked_by
+        """What is wrong with the broken OWNERS file above the path, if there is one."""
+        self.auto_approved = auto_approved
+        """The path needs no approval, by `auto_approve_unowned_subfolders`."""
+        self.approvers = self._names(APPROVERS)
+        self.reviewers = self._names(REVIEWERS)
+        self.required_reviewers = self._names(REQUIRED_REVIEWERS)
+        self.labels = self._names(LABELS)
+        nearest = layers[APPROVERS][0].path if layers[APPROVERS] else ""
+        self.owners_file = blocked_by.path if blocked_by else nearest
+        """The nearest file that names approvers, or the broken one. Empty for a path that nobody owns."""
+
+    def grants(self, role: str) -> list[Grant]:
+        """The nearest grant of each name."""
+        nearest: dict[str, Grant] = {}
+        for layer in self.layers[role]:
+            for name in sorted(layer.grants):
+                nearest.setdefault(name, layer.grants[name])
+        return list(nearest.values())
+
+    def _names(self, role: str) -> frozenset[str]:
+        return frozenset().union(*(layer.grants for layer in self.layers[role]))
+
+
+class Owners:
+    """The OWNERS files of one tree. Each is parsed when first needed, and once. Logins come out in lower case."""
+
+    def __init__(self, source: Source, settings: OwnersSettings) -> None:
+        self.source, self.settings = source, settings
+        self.required_approvers = max(settings.required_approvers, 1)
+        self._files: dict[str, OwnersFile | None] = {}
+        self._chains: dict[str, tuple[OwnersFile, ...]] = {}
+        self._ignored: dict[str, bool] = {"": False}
+        self._ownerships: dict[object, Ownership] = {}
+        for pattern in settings.ignore:
+            try:
+                patterns.compiled(pattern)
+            except patterns.PatternError as error:
+                problem = f"{quoted(pattern)} in owners.ignore is not a Go regular expression: {error}"
+                raise UserError(f"{FILE_NAME}: {problem}") from None
+
+    @classmethod
+    def at(cls, git: Git, commit: str, settings: OwnersSettings) -> Owners:
+        """The owners at a commit, given by its id. Needs no checkout."""
+        return cls(Revision(git, commit), settings)
+
+    @classmethod
+    def in_work_tree(cls, root: str, settings: OwnersSettings) -> Owners:
+        return cls(WorkTree(root), settings)
+
+    @cached_property
+    def aliases(self) -> aliases.Aliases:
+        try:
+            return aliases.parse(self.source.read(ALIASES) or b"")
+        except YamlError as error:
+            return aliases.refused(error, None)
+
+    def of(self, path: str) -> Ownership:
+        """Who owns a file, which need not exist. A directory's path ends in a slash; the root's is empty."""
+        directory = parent(path)
+        chain = self.chain(directory)
+        if self.settings.markdown and path.endswith(".md") and (own := self.file(path)):
+            chain = (own, *chain)
+        if is_repair := bool(chain and chain[0].broken and chain[0].path == path):
+            chain = chain[1:]
+        matched = tuple((file.path, _matching_rules(file, path)) for file in chain)
+        waivers = () if is_repair else tuple(file.path for file in chain if _waives_approval(file, directory))
+        key = matched, waivers
+        if key not in self._ownerships:
+            self._ownerships[key] = self._resolve(chain, [rules for _, rules in matched], waivers)
+        return self._ownerships[key]
+
+    def file(self, path: str) -> OwnersFile | None:
+        """An OWNERS file or a Markdown file's front matter, unless it is missing or in an ignored directory."""
+        if path not in self._files:
+            self._files[path] = None if self.ignores(parent(path)) else self._read(path)
+        return self._files[path]
+
+    def files(self) -> list[OwnersFile]:
+        """All of them."""
+        return [file for path in self.source.paths() if self.may_name_owners(path) and (file := self.file(path))]
+
+    def may_name_owners(self, path: str) -> bool:
+        return path.rpartition("/")[2] == OWNERS or (self.settings.markdown and path.endswith(".md"))
+
+    def chain(self, directory: str) -> tuple[OwnersFile, ...]:
+        """The OWNERS files at and above a directory, nearest first."""
+        for step in _unknown_ancestors(directory, self._chains):
+            above = self._chains[parent(step)] if step else ()
+            file = self.file(owners_path(step))
+            self._chains[step] = (file, *above) if file else above
+        return self._chains[directory]
+
+    def ignores(self, directory: str) -> bool:
+        for step in _unknown_ancestors(directory, self._ignored):
+            matched = (patterns.matches(pattern, step) for pattern in self.settings.ignore)
+            self._ignored[step] = self._ignored[parent(step)] or any(matched)
+        return self._ignored[directory]
+
+    def logins(self, name: str) -> list[str]:
+        """The people behind a name in an OWNERS file. Aliases expand one level."""
+        if (alias := self.aliases.get(name)) is None:
+            return [name] if is_login(name) else []
+        members = (member.name for member in alias.members)
+        return [login for login in members if is_login(login) and (login == name or not self.aliases.get(login))]
+
+    def _read(self, path: str) -> OwnersFile | None:
+        markdown = path.endswith(".md")
+        try:
+            data = self.source.read(path)
+        except LinkError as error:
+            return None if markdown else OwnersFile(path, findings=(Finding(path, 0, error.problem, warning=True),))
+        except YamlError as error:
+            return ownersfile.refused(error, [])
+        if data is None:
+            return None
+        return ownersfile.parse_front_matter(data, path) if markdown else ownersfile.parse(data, path)
+
+    def _resolve(
+        self, chain: tuple[OwnersFile, ...], matched: list[tuple[int, ...]], waivers: tuple[str, ...]
+    ) -> Ownership:
+        layers: dict[str, list[Layer]] = {role: [] for role in ROLES}
+        climbing = set(ROLES)
+        waived = False
+        for file, rules in zip(chain, matched, strict=True):
+            if file.broken and APPROVERS in climbing:
+                return Ownership(layers | {APPROVERS: []}, file.broken, auto_approved=False)
+            is_nearest = not layers[APPROVERS]
+            for role in climbing:
+                entries = [entry for rule in rules for entry in file.rules[rule].lists.get(role, ())]
+                if layer := self._layer(file, role, entries):
+                    layers[role].append(layer)
+            if is_nearest and file.path in waivers:
+                waived |= bool(layers[APPROVERS]) or not any(APPROVERS in rule.lists for rule in file.rules)
+            if file.no_parent_owners:
+                climbing = {role for role in climbing if not layers[role]}
+        return Ownership(layers, None, auto_approved=waived)
+
+    def _layer(self, file: OwnersFile, role: str, entries: list[Entry]) -> Layer | None:
+        grants: dict[str, Grant] = {}
+        if role == LABELS:
+            banned = {label.lower() for label in self.settings.banned_labels}
+            grants = {name: Grant(name, file.path, line) for name, line in entries if name.lower() not in banned}
+            return Layer(file.path, grants) if grants else None
+        claimed = False
+        for name, line in dict(reversed(entries)).items():
+            alias = self.aliases.get(name)
+            # A name that is mistyped or whose alias is broken grants nothing, but must not lift no_parent_owners.
+            claimed |= alias is None or bool(alias.members or alias.fault)
+            for login in self.logins(name):
+                grants[login] = Grant(login, file.path, line, name if alias else "")
+        return Layer(file.path, grants) if claimed else None
+
+
+def _matching_rules(file: OwnersFile, path: str) -> tuple[int, ...]:
+    relative = path[file.path.rfind("/") + 1 :].removesuffix("/") or "."
+    rules = enumerate(file.rules)
+    return tuple(number for number, rule in rules if rule.pattern is None or patterns.matches(rule.pattern, relative))
+
+
+def _waives_approval(file: OwnersFile, directory: str) -> bool:
+    return file.auto_approve_unowned_subfolders and parent(file.path) != directory
+
+
+def _unknown_ancestors(directory: str, known: Container[str]) -> Iterator[str]:
+    """A directory and those above it, from the top down, as far as they are not known yet."""
+    steps = []
+    while directory not in known:
+        steps.append(directory)
+        if not directory:
+            break
+        directory = parent(directory)
+    return reversed(steps)

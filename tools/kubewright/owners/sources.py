@@ -1,0 +1,130 @@
+"""Where OWNERS files are read from: a work tree, a git revision, or either with edits laid over it."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+from kubewright.owners.names import ALIASES, OWNERS
+from kubewright.repo import yamlfile
+from kubewright.repo.errors import UserError
+
+if TYPE_CHECKING:
+    from kubewright.repo.git import Git
+
+_PRELOADED_BYTES = 1 << 15
+
+
+class LinkError(yamlfile.YamlError):
+    """A symbolic link, which is never followed: its target could be changed by somebody else, or be outside."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path, 0, "this is a symbolic link, which is not read; replace it with a file")
+
+
+class Source(Protocol):
+    def read(self, path: str) -> bytes | None:
+        """A file's content, or None if there is no such file. Raises YamlError if it cannot be read."""
+
+    def paths(self) -> list[str]:
+        """Every file that git tracks or would add."""
+
+
+class WorkTree:
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def read(self, path: str) -> bytes | None:
+        file = f"{self._root}/{path}"
+        try:
+            mode = os.lstat(file).st_mode
+        except PermissionError as error:
+            raise yamlfile.YamlError(path, 0, f"the file cannot be read: {error.strerror}") from None
+        except OSError:
+            return None
+        if stat.S_ISLNK(mode):
+            raise LinkError(path)
+        return yamlfile.read(file, path) if stat.S_ISREG(mode) else None
+
+    def paths(self) -> list[str]:
+        return self._paths
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        if not os.path.exists(f"{self._root}/.git"):
+            start = len(self._root) + 1
+            return sorted(f"{top}/{name}"[start:] for top, _, names in os.walk(self._root) for name in names)
+        from kubewright.repo.git import Git
+
+        git = Git(self._root)
+        listed = git.paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return sorted({path.removesuffix("/") for path in listed} - {*git.paths("ls-files", "-z", "--deleted")})
+
+
+class Revision:
+    """One commit, of a bare repository too. Three git commands fetch all of its OWNERS files."""
+
+    def __init__(self, git: Git, commit: str) -> None:
+        self._git = git
+        listing = os.fsdecode(git.run_bytes("ls-tree", "-r", "-z", "--full-tree", commit)).split("\0")[:-1]
+        self._entries = {path: details for details, _, path in (record.partition("\t") for record in listing)}
+        named = [path for path in self._entries if path.endswith((OWNERS, ALIASES))]
+        sizes = self._sizes_of({blob for path in named if (blob := self._blob(path))})
+        self._contents = self._contents_of([blob for blob, size in sizes.items() if size <= _PRELOADED_BYTES])
+
+    def read(self, path: str) -> bytes | None:
+        if not (blob := self._blob(path)):
+            return None
+        if self._entries[path].startswith("120000"):
+            raise LinkError(path)
+        if blob in self._contents:
+            return self._contents[blob]
+        # A huge file is read only far enough to be refused. GitPython ends the process when it is dropped.
+        process = self._git.repo.git.execute(["git", "cat-file", "blob", blob], as_process=True)
+        data: bytes = process.stdout.read(yamlfile.MAX_BYTES + 1)
+        if len(data) <= yamlfile.MAX_BYTES:
+            process.communicate()
+            if process.returncode:
+                raise _missing(blob)
+        return data
+
+    def paths(self) -> list[str]:
+        return list(self._entries)
+
+    def _blob(self, path: str) -> str | None:
+        return self._entries.get(path, "").partition(" blob ")[2] or None
+
+    def _sizes_of(self, blobs: set[str]) -> dict[str, int]:
+        lines = self._git.run("cat-file", "--batch-check", stdin="\n".join(blobs).encode()).splitlines()
+        if missing := [line for line in lines if line.endswith(" missing")]:
+            raise _missing(missing[0].split()[0])
+        return {blob: int(size) for blob, _, size in map(str.split, lines)}
+
+    def _contents_of(self, blobs: list[str]) -> dict[str, bytes]:
+        output = self._git.run_bytes("cat-file", "--batch", stdin="\n".join(blobs).encode())
+        contents, position = {}, 0
+        for blob in blobs:
+            start = output.index(b"\n", position) + 1
+            end = start + int(output[position:start].split()[2])
+            contents[blob], position = output[start:end], end + 1
+        return contents
+
+
+class Overlay:
+    """A source as it would be with some files written."""
+
+    def __init__(self, source: Source, files: Mapping[str, bytes]) -> None:
+        self._source, self._files = source, files
+
+    def read(self, path: str) -> bytes | None:
+        return self._files[path] if path in self._files else self._source.read(path)
+
+    def paths(self) -> list[str]:
+        return sorted({*self._source.paths(), *self._files})
+
+
+def _missing(blob: str) -> UserError:
+    return UserError(f"git's object {blob} is missing; fetch the repository again")
