@@ -1,0 +1,97 @@
+"""Prints a file as buildifier does. Plain calls and simple loads go straight to text; the rest is laid out."""
+
+from functools import cache
+
+from kubewright.starlark import labels, loads
+from kubewright.starlark.attributes import Policy, policy
+from kubewright.starlark.spacing import adjacent
+from kubewright.starlark.strings import quote
+from kubewright.starlark.syntax import CommentBlock, File, Load, Node, PlainCall, expand
+
+LEAVE_ALONE = "buildifier: leave-alone"
+
+_quoted = cache(quote)
+
+
+def format_file(file: File) -> str:
+    """The file's text. buildifier's rewrites are applied to its nodes in place, though never to a `PlainCall`."""
+    parts = [_comment_lines(file.before)]
+    kind, previous = file.kind, None
+    for node in loads.arrange(file):
+        if previous and not adjacent(previous, node, kind):
+            parts.append("\n")
+        parts.append(format_statement(node, kind))
+        previous = node
+    parts.append(_comment_lines(file.after))
+    return "".join(parts)
+
+
+def format_statement(node: Node, kind: str = "build") -> str:
+    """A top-level statement with its comments and its last line break."""
+    if isinstance(node, PlainCall):
+        if kind in ("build", "workspace") and not node.suffix and not node.mentions(LEAVE_ALONE):
+            return _with_comments(node, _plain_call(node))
+        node = expand(node)
+    elif isinstance(node, CommentBlock):
+        return _with_comments(node, "")
+    elif isinstance(node, Load) and (text := _simple_load(node)):
+        return _with_comments(node, text)
+    return _laid_out(node, kind)
+
+
+def _laid_out(node: Node, kind: str) -> str:
+    from kubewright.starlark.layout import lay_out
+    from kubewright.starlark.rewrites import rewrite
+
+    return lay_out(rewrite(node, kind), kind)
+
+
+def _with_comments(node: Node, text: str) -> str:
+    return f"{_comment_lines(node.before)}{text}{_comment_lines(node.after)}" if node.before or node.after else text
+
+
+def _comment_lines(comments: list[str]) -> str:
+    return "\n".join(comments) + "\n" if comments else ""
+
+
+def _simple_load(load: Load) -> str | None:
+    if load.suffix or load.closing or load.module_before or load.module_suffix or not load.module.isascii():
+        return None
+    items = [_quoted(load.module)]
+    for symbol in loads.sorted_symbols(load):
+        if symbol.before or symbol.suffix or symbol.local != symbol.original:
+            return None
+        items.append(_quoted(symbol.local))
+    return "load(\n    " + ",\n    ".join(items) + ",\n)\n" if load.multiline else f"load({', '.join(items)})\n"
+
+
+def _plain_call(call: PlainCall) -> str:
+    attrs = call.attrs
+    if not attrs:
+        return f"{call.kind}()\n"
+    rows = [f"{call.kind}(\n"]
+    for _, name, has_labels, is_sorted in _policies(call.kind, *attrs):
+        value = attrs[name]
+        if isinstance(value, str):
+            text = _quoted(labels.shorten(value) if has_labels else value)
+        elif isinstance(value, list):
+            text = _plain_list(has_labels, is_sorted, *value)
+        else:
+            text = str(value)
+        rows.append(f"    {name} = {text},\n")
+    rows.append(")\n")
+    return "".join(rows)
+
+
+@cache
+def _policies(kind: str, *names: str) -> list[Policy]:
+    return sorted(policy(kind, name) for name in names)
+
+
+def _plain_list(has_labels: bool, is_sorted: bool, *values: str) -> str:
+    items = list(map(labels.shorten, values) if has_labels else values)
+    if is_sorted and len(items) > 1:
+        items = sorted(dict.fromkeys(items), key=labels.sort_key)
+    if len(items) < 2:
+        return f"[{_quoted(items[0])}]" if items else "[]"
+    return "[\n        " + ",\n        ".join(map(_quoted, items)) + ",\n    ]"
