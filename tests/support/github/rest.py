@@ -1,0 +1,306 @@
+"""The REST operations that kubewright uses, each under the path that GitHub's OpenAPI description gives it."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from urllib.parse import unquote, urlencode
+
+from tests.support.github import shapes
+from tests.support.github.records import Asset, Pull, Release, Remark
+
+APP = "the App itself"
+ROUTES = []
+
+
+class Refusal(Exception):
+    def __init__(self, status, message):
+        self.status, self.message = status, message
+
+
+@dataclass
+class Listing:
+    items: list
+    shape: object
+    wrap: object = lambda page: page
+
+
+def route(method, template, status=200):
+    template = template.replace("~", "/repos/{owner}/{repo}")
+    pattern = re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template))
+    return lambda handler: ROUTES.append((method, template, pattern, status, handler))
+
+
+def find_route(exchange):
+    for method, template, pattern, status, handler in ROUTES:
+        if method == exchange.method and (found := pattern.fullmatch(exchange.path.removeprefix("/api/uploads"))):
+            return template, {name: unquote(value) for name, value in found.groupdict().items()}, status, handler
+    raise Refusal(404, "Not Found")
+
+
+def answer(hub, exchange):
+    try:
+        template, names, status, handler = find_route(exchange)
+        name = f"{names.pop('owner')}/{names.pop('repo')}" if "owner" in names else hub.name
+        if name != hub.name and not template.endswith("/activity"):
+            raise Refusal(404, "Not Found")
+        if (exchange.viewer == APP) != ("installation" in template or template == "/app"):
+            raise Refusal(401, "Bad credentials")
+        reply = handler(hub, exchange, *(int(value) if value.isdecimal() else value for value in names.values()))
+    except Refusal as refusal:
+        return refusal.status, {}, {"message": refusal.message, "documentation_url": hub.url}
+    headers = {"X-OAuth-Scopes": hub.scopes} if hub.scopes and not exchange.viewer.endswith("[bot]") else {}
+    if not isinstance(reply, Listing):
+        return status, headers, reply
+    size, page = min(int(exchange.query.get("per_page", 30)), 100), int(exchange.query.get("page", 1))
+    if len(reply.items) > size * page:
+        headers["Link"] = f'<{hub.api_url}{exchange.path}?{urlencode(exchange.query | {"page": page + 1})}>; rel="next"'
+    return (
+        status,
+        headers,
+        reply.wrap([reply.shape(hub, item) for item in reply.items[size * (page - 1) : size * page]]),
+    )
+
+
+def _one(items, **fields):
+    for item in items:
+        if all(getattr(item, name) == value for name, value in fields.items()):
+            return item
+    raise Refusal(404, "Not Found")
+
+
+def _touch(hub, number):
+    issue = _one(hub.issues.values(), number=number)
+    issue.updated = hub.now()
+    return issue
+
+
+def _text(request):
+    if len(request.body.get("body", "")) > 65536:
+        raise Refusal(422, "Body is too long (maximum is 65536 characters)")
+    return request.body.get("body", "")
+
+
+@route("GET", "/user")
+def _(hub, request):
+    if request.viewer.endswith("[bot]"):
+        raise Refusal(403, "Resource not accessible by integration")
+    return shapes.profile(hub, request.viewer)
+
+
+@route("GET", "~/installation")
+def _(hub, request):
+    return shapes.installation(hub)
+
+
+@route("POST", "/app/installations/{installation_id}/access_tokens", 201)
+def _(hub, request, installation):
+    token, login = f"ghs_stand_in_{next(hub.ids)}", f"{shapes.APP_SLUG}[bot]"
+    hub.tokens[token], hub.roles[login] = login, hub.app_permissions.get("contents", "read")
+    return {"token": token, "expires_at": shapes.stamp(hub.now() + 3600), "permissions": hub.app_permissions}
+
+
+@route("GET", "~")
+def _(hub, request):
+    role = "none" if request.viewer.endswith("[bot]") else hub.roles.get(request.viewer)
+    permissions = {"admin": role == "admin", "push": role in ("write", "maintain", "admin"), "pull": role != "none"}
+    return shapes.repository(hub, hub.name) | {"permissions": permissions}
+
+
+@route("GET", "~/collaborators/{username}/permission")
+def _(hub, request, login):
+    role = hub.roles.get(str(login).lower(), "read")
+    return {"permission": {"maintain": "write", "triage": "read"}.get(role, role), "role_name": role, "user": None}
+
+
+@route("GET", "~/branches/{branch}")
+def _(hub, request, name):
+    if not (commit := hub.storage.branches().get(name)):
+        raise Refusal(404, "Branch not found")
+    return shapes.branch(hub, name, commit)
+
+
+@route("GET", "~/rules/branches/{branch}")
+def _(hub, request, name):
+    return Listing(hub.rules.get(name, []), lambda hub, rule: rule | {"ruleset_id": 9})
+
+
+@route("GET", "~/rulesets/{ruleset_id}")
+def _(hub, request, number):
+    fields = {"id": number, "name": "protect", "source": hub.name, "enforcement": "active"}
+    return fields | {"current_user_can_bypass": hub.bypass}
+
+
+@route("GET", "~/activity")
+def _(hub, request):
+    if not hub.shows_activity:
+        raise Refusal(404, "Not Found")
+    name, ref = request.path.removeprefix("/repos/").removesuffix("/activity"), request.query["ref"]
+    pulls = [p for p in hub.pulls.values() if (p.fork or hub.name, f"refs/heads/{p.branch}") == (name, ref)]
+    fixed = {"id": 1, "node_id": "A", "before": "0" * 40, "ref": ref, "activity_type": "push", "actor": None}
+    pushes = [push for pull in pulls for push in pull.pushes][::-1]
+    return Listing(pushes, lambda hub, push: fixed | {"timestamp": shapes.stamp(push[0]), "after": push[1]})
+
+
+@route("GET", "~/labels")
+def _(hub, request):
+    return Listing(sorted(hub.labels), shapes.label)
+
+
+@route("GET", "~/pulls")
+def _(hub, request):
+    wanted = {"state": "open"} | request.query
+    pulls = [
+        pull
+        for pull in hub.pulls.values()
+        if wanted["state"] in ("all", pull.state)
+        and wanted.get("base") in (None, pull.base)
+        and wanted.get("head") in (None, f"{(pull.fork or hub.name).partition('/')[0]}:{pull.branch}")
+    ]
+    by_update = wanted.get("sort") == "updated"
+    descending = wanted.get("direction", "asc" if by_update else "desc") == "desc"
+    return Listing(sorted(pulls, key=lambda p: p.updated if by_update else p.number, reverse=descending), shapes.pull)
+
+
+@route("POST", "~/pulls", 201)
+def _(hub, request):
+    owner, _, branch = request.body["head"].rpartition(":")
+    base, tips = request.body["base"], hub.storage.branches()
+    if branch not in tips or base not in tips:
+        raise Refusal(422, "Validation Failed")
+    if any((pull.state, pull.branch, pull.base) == ("open", branch, base) for pull in hub.pulls.values()):
+        raise Refusal(422, f"A pull request already exists for {branch}.")
+    number, fork = max(hub.issues, default=0) + 1, f"{owner}/{hub.name.partition('/')[2]}"
+    pull = Pull(number, request.body["title"], _text(request), request.viewer, hub.now(), base=base, branch=branch)
+    hub.issues[number], pull.fork = pull, fork if owner and fork != hub.name else None
+    hub.follow(pull, tips[branch])
+    hub.emit("pull_request", pull)
+    return shapes.pull(hub, pull)
+
+
+@route("PATCH", "~/pulls/{pull_number}")
+def _(hub, request, number):
+    if _touch(hub, number).merged:
+        raise Refusal(422, "Validation Failed")
+    hub.issues[number].state = request.body["state"]
+    return shapes.pull(hub, hub.issues[number])
+
+
+@route("PATCH", "~/issues/{issue_number}")
+def _(hub, request, number):
+    _touch(hub, number).state = request.body["state"]
+    return shapes.issue(hub, hub.issues[number])
+
+
+@route("POST", "~/pulls/{pull_number}/requested_reviewers", 201)
+def _(hub, request, number):
+    if any(login not in hub.roles or login == hub.issues[number].author for login in request.body["reviewers"]):
+        raise Refusal(422, "Reviews may only be requested from collaborators.")
+    _touch(hub, number).requested.update(request.body["reviewers"], request.body.get("team_reviewers", ()))
+    return shapes.pull(hub, hub.issues[number])
+
+
+@route("DELETE", "~/pulls/{pull_number}/requested_reviewers")
+def _(hub, request, number):
+    _touch(hub, number).requested.difference_update(request.body["reviewers"], request.body.get("team_reviewers", ()))
+    return shapes.pull(hub, hub.issues[number])
+
+
+@route("POST", "~/issues/{issue_number}/assignees", 201)
+def _(hub, request, number):
+    issue = _touch(hub, number)
+    issue.assignees.update(login for login in request.body["assignees"] if login in {*hub.roles, issue.author})
+    return shapes.issue(hub, issue)
+
+
+@route("DELETE", "~/issues/{issue_number}/assignees")
+def _(hub, request, number):
+    _touch(hub, number).assignees.difference_update(request.body["assignees"])
+    return shapes.issue(hub, hub.issues[number])
+
+
+@route("POST", "~/issues/{issue_number}/labels")
+def _(hub, request, number):
+    if any(len(name) > 50 for name in request.body["labels"]):
+        raise Refusal(422, "Validation Failed")
+    hub.labels.update(request.body["labels"])
+    _touch(hub, number).labels.update(request.body["labels"])
+    return [shapes.label(hub, name) for name in sorted(hub.issues[number].labels)]
+
+
+@route("DELETE", "~/issues/{issue_number}/labels/{name}")
+def _(hub, request, number, name):
+    if name not in hub.issues[number].labels:
+        raise Refusal(404, "Label does not exist")
+    _touch(hub, number).labels.remove(name)
+    return [shapes.label(hub, name) for name in sorted(hub.issues[number].labels)]
+
+
+@route("GET", "~/issues/{issue_number}/comments")
+def _(hub, request, number):
+    return Listing(hub.issues[number].comments, shapes.comment)
+
+
+@route("POST", "~/issues/{issue_number}/comments", 201)
+def _(hub, request, number):
+    remark = Remark(next(hub.ids), request.viewer, _text(request), hub.now())
+    _touch(hub, number).comments.append(remark)
+    hub.emit("issue_comment", hub.issues[number])
+    return shapes.comment(hub, remark)
+
+
+@route("PATCH", "~/issues/comments/{comment_id}")
+def _(hub, request, number):
+    remark = _one((remark for issue in hub.issues.values() for remark in issue.comments), id=number)
+    remark.body, remark.editor, remark.edited = _text(request), request.viewer, hub.now()
+    issue = next(issue for issue in hub.issues.values() if remark in issue.comments)
+    hub.emit("issue_comment", _touch(hub, issue.number))
+    return shapes.comment(hub, remark)
+
+
+@route("GET", "~/commits/{ref}/status")
+def _(hub, request, commit):
+    latest = list({check.name: check for check in hub.checks.get(commit, ()) if not check.app}.values())
+    states = {check.state for check in latest}
+    state = "failure" if states & {"failure", "error"} else "success" if states == {"success"} else "pending"
+    fixed = {"state": state, "sha": commit, "total_count": len(latest), "commit_url": hub.url, "url": hub.url}
+    fixed["repository"] = shapes.repository(hub, hub.name)
+    return Listing(latest, shapes.status, lambda page: fixed | {"statuses": page})
+
+
+@route("GET", "~/commits/{ref}/check-runs")
+def _(hub, request, commit):
+    latest = list({(check.name, check.app): check for check in hub.checks.get(commit, ()) if check.app}.values())
+    shape = partial(shapes.check_run, commit=commit)
+    return Listing(latest[::-1], shape, lambda page: {"total_count": len(latest), "check_runs": page})
+
+
+@route("GET", "~/releases")
+def _(hub, request):
+    return Listing(hub.releases[::-1], shapes.release)
+
+
+@route("POST", "~/releases", 201)
+def _(hub, request):
+    fields = [request.body[name] for name in ("tag_name", "name", "body", "draft", "prerelease")]
+    hub.releases.append(Release(next(hub.ids), *fields))
+    return shapes.release(hub, hub.releases[-1])
+
+
+@route("GET", "~/releases/{release_id}/assets")
+def _(hub, request, number):
+    return Listing(_one(hub.releases, id=number).assets, shapes.asset)
+
+
+@route("POST", "~/releases/{release_id}/assets", 201)
+def _(hub, request, number):
+    assets = _one(hub.releases, id=number).assets
+    if any(asset.name == request.query["name"] for asset in assets):
+        raise Refusal(422, "Validation Failed")
+    assets.append(Asset(next(hub.ids), request.query["name"], request.body or b""))
+    return shapes.asset(hub, assets[-1])
+
+
+@route("DELETE", "~/releases/assets/{asset_id}", 204)
+def _(hub, request, number):
+    asset = _one((asset for release in hub.releases for asset in release.assets), id=number)
+    next(release for release in hub.releases if asset in release.assets).assets.remove(asset)
