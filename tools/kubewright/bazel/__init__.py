@@ -1,0 +1,1 @@
+"""Runs Bazel and reads its build events."""
