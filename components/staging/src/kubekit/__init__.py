@@ -1,0 +1,1 @@
+"""What the controller, the admission webhook and the scheduler share."""

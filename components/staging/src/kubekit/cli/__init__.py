@@ -1,0 +1,1 @@
+"""What the components' command lines share: reading manifests, and reporting errors."""

@@ -1,0 +1,1 @@
+"""Kubernetes' rules for selectors, taints, resources, priority and ownership, as pure functions."""
