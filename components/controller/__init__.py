@@ -1,0 +1,1 @@
+"""Keeps the pods of DaemonSets, ReplicaSets and ReplicationControllers."""

@@ -1,0 +1,1 @@
+"""The controller's decisions: values in, a plan out."""
