@@ -1,0 +1,1 @@
+"""The scheduler's decisions, with no network and no clock."""
