@@ -1,0 +1,1 @@
+"""The webhook's decisions, with no network and no clock."""
