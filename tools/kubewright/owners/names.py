@@ -1,11 +1,13 @@
 """What things are called in OWNERS files."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 OWNERS = "OWNERS"
 ALIASES = "OWNERS_ALIASES"
 
 APPROVERS, REVIEWERS, REQUIRED_REVIEWERS, LABELS = ROLES = ("approvers", "reviewers", "required_reviewers", "labels")
+PEOPLE_ROLES = ROLES[:3]
 
 # The underscore is for GitHub's managed users.
 _LOGIN = re.compile(r"[a-z0-9][a-z0-9_-]*(\[bot\])?")
@@ -35,7 +37,29 @@ def parent(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def ancestors(paths: Iterable[str]) -> set[str]:
+    """The directories above some paths, the root included."""
+    found: set[str] = set()
+    for path in paths:
+        while (path := parent(path)) not in found:
+            found.add(path)
+    return found
+
+
+def unnamed_file(directory: str) -> str:
+    """Stands for a file yet to be made in a directory: only a filter that matches any name matches it."""
+    return f"{directory}/\0" if directory else "\0"
+
+
 def quoted(text: str) -> str:
     """A file's text for a message: short, and on one line."""
-    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text[:80])
-    return f'"{shown}{"..." if len(text) > 80 else ""}"'
+    return f'"{printable(text[:80])}{"..." if len(text) > 80 else ""}"'
+
+
+def listed(items: Sequence[str]) -> str:
+    """The first few of some paths or names, for a message."""
+    return ", ".join(map(printable, items[:4])) + (f" and {len(items) - 4:,} more" if len(items) > 4 else "")
+
+
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -39,6 +39,8 @@ class Rule(NamedTuple):
     """None for every path."""
     line: int
     lists: dict[str, tuple[Entry, ...]]
+    filtered: bool = False
+    """Written under `filters`."""
 
 
 class OwnersFile(NamedTuple):
@@ -193,7 +195,7 @@ class _Reader:
                 continue
             if instructions > patterns.MAX_INSTRUCTIONS:
                 raise YamlError(self._path, key.line, "the filters are too costly to match; use fewer repetitions")
-            rules[key.text] = Rule(pattern, key.line, lists)
+            rules[key.text] = Rule(pattern, key.line, lists, filtered=True)
         return iter(rules.values())
 
     def _note_disabled(self, filters: list[Rule], top: Rule) -> None:

@@ -86,6 +86,7 @@ class Owners:
         self.source, self.settings = source, settings
         self.required_approvers = max(settings.required_approvers, 1)
         self._files: dict[str, OwnersFile | None] = {}
+        self._all: list[OwnersFile] | None = None
         self._chains: dict[str, tuple[OwnersFile, ...]] = {}
         self._ignored: dict[str, bool] = {"": False}
         self._ownerships: dict[object, Ownership] = {}
@@ -135,7 +136,9 @@ class Owners:
 
     def files(self) -> list[OwnersFile]:
         """All of them."""
-        return [file for path in self.source.paths() if self.may_name_owners(path) and (file := self.file(path))]
+        if self._all is None:
+            self._all = [file for file in map(self.file, filter(self.may_name_owners, self.source.paths())) if file]
+        return self._all
 
     def may_name_owners(self, path: str) -> bool:
         return path.rpartition("/")[2] == OWNERS or (self.settings.markdown and path.endswith(".md"))
@@ -160,6 +163,9 @@ class Owners:
             return [name] if is_login(name) else []
         members = (member.name for member in alias.members)
         return [login for login in members if is_login(login) and (login == name or not self.aliases.get(login))]
+
+    def bans(self, label: str) -> bool:
+        return label.lower() in map(str.lower, self.settings.banned_labels)
 
     def _read(self, path: str) -> OwnersFile | None:
         markdown = path.endswith(".md")
@@ -196,8 +202,7 @@ class Owners:
     def _layer(self, file: OwnersFile, role: str, entries: list[Entry]) -> Layer | None:
         grants: dict[str, Grant] = {}
         if role == LABELS:
-            banned = {label.lower() for label in self.settings.banned_labels}
-            grants = {name: Grant(name, file.path, line) for name, line in entries if name.lower() not in banned}
+            grants = {name: Grant(name, file.path, line) for name, line in entries if not self.bans(name)}
             return Layer(file.path, grants) if grants else None
         claimed = False
         for name, line in dict(reversed(entries)).items():

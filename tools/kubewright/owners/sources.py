@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from kubewright.owners.names import ALIASES, OWNERS
+from kubewright.owners.names import ALIASES, OWNERS, ancestors
 from kubewright.repo import yamlfile
 from kubewright.repo.errors import UserError
 
@@ -32,6 +32,9 @@ class Source(Protocol):
     def paths(self) -> list[str]:
         """Every file that git tracks or would add."""
 
+    def is_directory(self, path: str) -> bool:
+        """Whether a path is a directory, and not a link to one."""
+
 
 class WorkTree:
     def __init__(self, root: str) -> None:
@@ -51,6 +54,9 @@ class WorkTree:
 
     def paths(self) -> list[str]:
         return self._paths
+
+    def is_directory(self, path: str) -> bool:
+        return os.path.isdir(f"{self._root}/{path}") and not os.path.islink(f"{self._root}/{path}")
 
     @cached_property
     def _paths(self) -> list[str]:
@@ -94,6 +100,13 @@ class Revision:
     def paths(self) -> list[str]:
         return list(self._entries)
 
+    def is_directory(self, path: str) -> bool:
+        return path in self._directories
+
+    @cached_property
+    def _directories(self) -> set[str]:
+        return ancestors(self._entries)
+
     def _blob(self, path: str) -> str | None:
         return self._entries.get(path, "").partition(" blob ")[2] or None
 
@@ -124,6 +137,9 @@ class Overlay:
 
     def paths(self) -> list[str]:
         return sorted({*self._source.paths(), *self._files})
+
+    def is_directory(self, path: str) -> bool:
+        return self._source.is_directory(path)
 
 
 def _missing(blob: str) -> UserError:

@@ -151,6 +151,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> YamlErro
     return YamlError(path, line, f"this is not valid YAML: {error.problem}; {advice}")
 
 
+def _scalar(event: Any) -> Scalar:
+    start, end = event.start_mark, event.end_mark
+    return Scalar(event.value.replace(_AT, "@"), start.line + 1, start.index, end.index, not event.style)
+
+
 class _Composer:
     """Builds nodes from the parser's events. PyYAML's own composer has no limits, and deep input crashes it."""
 
@@ -174,8 +179,7 @@ class _Composer:
         self._deepest = depth
         if type(event) is yaml.ScalarEvent:
             self._count(1, len(event.value), depth, line)
-            text = event.value.replace(_AT, "@")
-            node = Scalar(text, line, event.start_mark.index, event.end_mark.index, not event.style)
+            node = _scalar(event)
         else:
             self._count(1, 0, depth, line)
             node = self._collection(event, events, depth)

@@ -1,0 +1,58 @@
+"""Decides which inactive people can be taken out of OWNERS files and aliases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from kubewright.owners import edits
+from kubewright.owners.edits import Harm, Place
+from kubewright.owners.names import ALIASES, APPROVERS, is_login
+from kubewright.owners.resolver import Owners
+
+
+class Pruning(NamedTuple):
+    removed: list[Place]
+    kept: list[Place]
+    """Where an inactive person stays, as an approver whom some path cannot do without."""
+
+
+def decide(owners: Owners, seen: Mapping[str, int], cutoff: int, at_cutoff: Owners | None) -> Pruning:
+    """Remove whoever was last seen before the cutoff, unless they became an owner after it."""
+    earlier = {place.name for place in _people(at_cutoff)} if at_cutoff else set()
+    removed = {
+        place
+        for place in _people(owners)
+        if seen.get(place.name, 0) < cutoff and (place.name in earlier or not earlier)
+    }
+    edits.refuse_unreadable(owners, owners.files(), {place.name for place in removed})
+    kept: set[Place] = set()
+    while harms := list(edits.harms(owners, edits.plan(owners, remove=removed), may_widen=False)):
+        spared: set[Place] = set()
+        for harm in harms:
+            choices = next(filter(None, _removed_approvers(harm, removed)))
+            if spared.isdisjoint(choices):
+                spared.add(max(choices, key=lambda place: (seen.get(place.name, 0), place)))
+        removed -= spared
+        kept |= spared
+    return Pruning(sorted(removed), sorted(kept))
+
+
+def _people(owners: Owners) -> list[Place]:
+    places = [*edits.places_in_files(owners.files()), *edits.places_in_aliases(owners)]
+    return [place for place in places if is_login(place.name) and not owners.aliases.get(place.name)]
+
+
+def _removed_approvers(harm: Harm, removed: set[Place]) -> Iterator[list[Place]]:
+    """File by file, the farthest first, since one approver kept there serves the most paths."""
+    layers = harm.before.layers[APPROVERS]
+    for layer in layers if harm.after.auto_approved else reversed(layers):
+        places = (
+            Place(ALIASES, ("aliases", grant.alias), grant.name) if grant.alias else None
+            for grant in layer.grants.values()
+        )
+        direct = {(layer.path, APPROVERS, grant.name) for grant in layer.grants.values() if not grant.alias}
+        yield [
+            *removed.intersection(places),
+            *(place for place in removed if (place.path, place.keys[-1], place.name) in direct),
+        ]
