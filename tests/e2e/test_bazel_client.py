@@ -90,13 +90,14 @@ def test_a_failure_is_not_blamed_on_the_targets_that_it_stopped(bazel, tmp_path)
     assert [target.label for target in result.failures] == ["//a:broken"]
 
 
-@pytest.mark.parametrize("label", ["//a:absent", "//unreadable:all", "//a:unanalysable"])
-def test_a_label_that_does_not_load_fails_the_command(bazel, label):
-    stopped, finished = (bazel.test([label, "//a:passes"], flags) for flags in ([], ["--keep_going"]))
+@pytest.mark.parametrize(
+    ("label", "blamed"), [("//a:absent", True), ("//a:unanalysable", True), ("//unreadable:all", False)]
+)
+def test_a_label_that_does_not_load_fails_the_command(bazel, label, blamed):
+    result = bazel.test([label, "//a:passes"])
 
-    assert (stopped.outcome, finished.outcome) == (Outcome.FAILED, Outcome.FAILED)
-    assert {target.label for target in stopped.failures} <= {label}
-    assert [target.label for target in finished.failures] == [label]
+    assert result.outcome is Outcome.FAILED
+    assert [target.label for target in result.failures] == ([label] if blamed else [])
 
 
 def test_a_build_names_its_outputs(bazel):

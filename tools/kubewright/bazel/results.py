@@ -61,5 +61,5 @@ class Result:
 
     @property
     def failures(self) -> list[TargetResult]:
-        """The targets at fault. There may be none in a failed command, as when WORKSPACE cannot be read."""
+        """The targets at fault. There may be none in a failed command, as when a wildcard does not load."""
         return [target for target in self.targets.values() if target.status in FAILURES]
