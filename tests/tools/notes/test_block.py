@@ -98,6 +98,20 @@ def test_a_note_is_kept_whole(text):
 
 
 @pytest.mark.parametrize(
+    ("description", "text"),
+    [
+        ("Release note: The flag is now\nwrapped.\nSigned-off-by: contributor", "The flag is now\nwrapped."),
+        ("**Release note**:\n`The flag is now gone.`\nThanks.", "The flag is now gone."),
+        ("**Release note**:\nI will write one later today.", ""),
+        ("**Release note**: do we need one here?", ""),
+        ("release-notes: retry when the API fails", ""),
+    ],
+)
+def test_a_sentence_needs_no_fence_where_it_can_only_be_the_note(description, text):
+    assert read_description(description).text == text
+
+
+@pytest.mark.parametrize(
     ("written", "text", "urgent"),
     [
         ("ACTION REQUIRED: Rename the flag.\nThen restart.", "Rename the flag.\nThen restart.", True),

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from kubewright.notes.fences import NOTE_NAME, Span, normalized, spans
+from kubewright.notes.markdown import fenced
 
 
 class Answer(Enum):
@@ -54,6 +55,8 @@ _HEADING = re.compile(
     r"(?:[*_ \t]*[:?][*_:? \t]*|[*_ \t]*$)",
     re.IGNORECASE,
 )
+_SENTENCE_HEADING = re.compile(r"[* ]*Release [Nn]ote[* ]*:[* ]*")
+_PARAGRAPH_END = re.compile(r"\n[ \t]*(?:\n|[/@#*]|cc |[\w-]+-by: )")
 _HEADING_WORD = re.compile(r"release[- ]?note|introduce an? ")
 _NONE = re.compile(
     r"[\W_]*(?:release[- _]?notes?[\W_]*)?(?:none|no|n/?a|nil|nothing|not? (?:applicable|needed|required)"
@@ -123,8 +126,7 @@ def write_block(text: str, *, action_required: bool = False) -> str:
     """The block that is read back as this note, or as NONE if there is no text."""
     if action_required and not _asks_for_action(text):
         text = f"Action required: {text}"
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}release-note\n{text or 'NONE'}\n{fence}"
+    return fenced(text or "NONE", "release-note")
 
 
 def _is_quoted_or_indented(line: str) -> bool:
@@ -153,25 +155,37 @@ def _named_blocks(found: list[Span]) -> list[tuple[int, str, bool]]:
 
 
 def _blocks_under_heading(text: str, found: list[Span]) -> list[tuple[int, str, bool]]:
-    """The bare block, or the plain NONE, that comes straight after the template's heading."""
+    """The answer that comes straight after the template's heading: a bare block, NONE, or a sentence on its line."""
     heading_at = None
     position = 0
     for span in [*found, Span(len(text), len(text), None, "")]:
         prose = text[position : span.start]
-        if heading_at is not None or _HEADING_WORD.search(prose.lower()):
-            for line in prose.split("\n"):
-                if heading := _HEADING.match(line):
-                    heading_at, line = position, line[heading.end() :]
-                if heading_at is not None and line.strip():
-                    if _NONE.fullmatch(line):
-                        return [(heading_at, line, False)]
-                    heading_at = None
-                position += len(line) + 1 + (heading.end() if heading else 0)
+        for line in prose.split("\n") if heading_at is not None or _HEADING_WORD.search(prose.lower()) else ():
+            heading = _HEADING.match(line)
+            heading_at, rest = (position, line[heading.end() :]) if heading else (heading_at, line)
+            if heading_at is not None and rest.strip():
+                if answer := _plain_answer(rest.strip(), heading, text, position, span.start):
+                    return [(heading_at, answer, False)]
+                heading_at = None
+            position += len(line) + 1
         if heading_at is not None and span.name is not None and span.name != "docs":
             is_language = span.content.strip() and " " not in span.name
             return [(span.start, span.content if is_language else f"{span.name}\n{span.content}", False)]
         position = span.end
     return []
+
+
+def _plain_answer(rest: str, heading: re.Match[str] | None, text: str, line_start: int, end: int) -> str:
+    """Other prose below the heading is as often a remark to reviewers as a note, so it is not taken for one."""
+    if _NONE.fullmatch(rest):
+        return rest
+    if rest.count(" ") < 3 or _HEADING_WORD.search(rest.lower()):
+        return ""
+    if rest[0] == rest[-1] == "`" and "`" not in rest.strip("`"):
+        return rest.strip("`")
+    if heading and _SENTENCE_HEADING.fullmatch(heading[0]) and rest[0] != "(" and rest[-1] not in ":?":
+        return _PARAGRAPH_END.split(text[line_start + heading.end() : end], maxsplit=1)[0]
+    return ""
 
 
 def _read_block(content: str, urgent: bool) -> Reading:

@@ -1,0 +1,184 @@
+"""Reads commits from git, and groups them into the changes that landed."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from kubewright.notes.block import Answer, read_description
+from kubewright.notes.message import Recorded, read_message
+from kubewright.repo.git import Git
+
+# The user's own settings could otherwise add signatures to the output or change its encoding.
+_LOG = (
+    "log",
+    "-z",
+    "--no-show-signature",
+    "--no-use-mailmap",
+    "--encoding=UTF-8",
+    "--format=%H%n%P%n%an%n%ae%n%ce%n%B",
+)
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: str
+    """Their ids, with spaces between."""
+    author: str
+    email: str
+    committer_email: str
+    message: str
+
+
+class Change(NamedTuple):
+    """A pull request, a local branch, or a commit that stands alone."""
+
+    commit: str
+    """The commit that landed it."""
+    number: int | None
+    title: str
+    description: str
+    source: str = ""
+    login: str = ""
+    author: str = ""
+    """The name on its commits, for when the login is not known."""
+    labels: tuple[str, ...] | None = None
+    """None when there were none to read."""
+    described: bool = True
+    """False when the description is on GitHub alone, and has not been fetched."""
+    members: tuple[Commit, ...] = ()
+    """The commits that it is made of, oldest first."""
+    merged_by: str = ""
+    """The plain merge, if any, that brought it along with others."""
+
+    @property
+    def key(self) -> str:
+        return str(self.number or self.commit)
+
+    @property
+    def name(self) -> str:
+        return f"#{self.number}" if self.number else self.commit[:10]
+
+
+def read_commits(git: Git, *revisions: str) -> Iterator[Commit]:
+    """The commits that `git log` lists for these arguments, as they arrive."""
+    make = Commit._make
+    for record in git.records(*_LOG, *revisions, "--"):
+        yield make(record.decode(errors="replace").split("\n", 5))
+
+
+def find_changes(commits: Iterable[Commit], tip: str) -> list[Change]:
+    """The changes among the commits that lead to `tip`, on any parent, oldest first, each number once."""
+    changes: list[Change] = []
+    numbers = set()
+    for change in _Walk(commits).changes(tip):
+        if change.number is None or change.number not in numbers:
+            numbers.add(change.number)
+            changes.append(change)
+    return changes
+
+
+def change_of(commit: Commit) -> Change:
+    """A commit taken alone, without the commits that it may have merged."""
+    return _change(commit, read_message(commit.message, is_merge=" " in commit.parents), (), "")
+
+
+class _Side(NamedTuple):
+    """The line of history that a merge brought in, while it is being walked."""
+
+    merge: Commit
+    recorded: Recorded | None
+    first_change: int
+    first_member: int
+
+
+class _Walk:
+    """Visits each commit after its parents, so that a merge sees exactly what it brought in."""
+
+    def __init__(self, commits: Iterable[Commit]) -> None:
+        self._unvisited = {commit.id: commit for commit in commits}
+        self._changes: list[Change] = []
+        self._members: list[Commit] = []
+        self._open_landings = 0
+
+    def changes(self, tip: str) -> list[Change]:
+        pending: list[Commit | _Side | str] = [tip]
+        while pending:
+            step = pending.pop()
+            if isinstance(step, str):
+                while commit := self._unvisited.pop(step, None):
+                    pending.append(commit)
+                    step = commit.parents.partition(" ")[0]
+            elif isinstance(step, _Side):
+                self._leave(step)
+            elif " " in step.parents:
+                recorded = read_message(step.message, is_merge=True)
+                self._open_landings += recorded is not None
+                pending.append(_Side(step, recorded, len(self._changes), len(self._members)))
+                pending += step.parents.split(" ")[:0:-1]
+            elif self._open_landings and not _is_squash(step):
+                self._members.append(step)
+            else:
+                self._changes.append(_change(step, read_message(step.message, is_merge=False), (step,), ""))
+        return self._changes
+
+    def _leave(self, side: _Side) -> None:
+        merge, recorded, first_change, first_member = side
+        if recorded is None:
+            self._leave_plain_merge(merge, first_change)
+            return
+        self._open_landings -= 1
+        members = tuple(self._members[first_member:])
+        del self._members[first_member:]
+        change = _change(merge, recorded, members, "")
+        if len(self._changes) > first_change:
+            # A pull request that merges one long-lived branch into another does not speak for that branch's commits.
+            self._changes += _noted(members, merge)
+        elif change.number is None and len(noted := _noted(members, merge)) > 1:
+            # Each note of a local branch keeps the kind and the author of its own commit.
+            self._changes += [each._replace(labels=change.labels) for each in noted]
+            return
+        self._changes.append(change)
+
+    def _leave_plain_merge(self, merge: Commit, first_change: int) -> None:
+        for index in range(first_change, len(self._changes)):
+            if not self._changes[index].merged_by:
+                self._changes[index] = self._changes[index]._replace(merged_by=merge.id)
+        if read_description(merge.message).answer is Answer.NOTE and not self._open_landings:
+            self._changes.append(_change(merge, None, (), ""))
+
+
+def _noted(members: Iterable[Commit], merge: Commit) -> list[Change]:
+    return [
+        _change(member, None, (member,), merge.id)
+        for member in members
+        if read_description(member.message).answer is Answer.NOTE
+    ]
+
+
+def _is_squash(commit: Commit) -> bool:
+    """Whether a commit inside a pull request is itself one that landed. "(#N)" alone may name an issue."""
+    if "(#" not in commit.message or not (recorded := read_message(commit.message, is_merge=False)):
+        return False
+    return recorded.by_queue or commit.committer_email.startswith("noreply@")
+
+
+def _change(commit: Commit, recorded: Recorded | None, members: tuple[Commit, ...], merged_by: str) -> Change:
+    written = members[-1] if members else commit
+    login = written.email.partition("@")[0].rpartition("+")[2] if "@users.noreply." in written.email else ""
+    if recorded is None:
+        title, _, body = commit.message.partition("\n")
+        return Change(commit.id, None, title.strip(), body, "", login, written.author, None, True, members, merged_by)
+    landing, by_queue, has_trailers = recorded
+    if landing.number:
+        login = landing.author or login or (landing.source.partition("/")[0] if "/" in landing.source else "")
+    return Change(
+        commit.id,
+        landing.number,
+        landing.title,
+        landing.description,
+        landing.source,
+        login,
+        landing.author or written.author,
+        landing.labels if has_trailers else None,
+        by_queue,
+        members,
+    )

@@ -1,0 +1,207 @@
+"""Settles what changes mean for each other: reverts cancel, cherry-picks inherit, and no note is listed twice."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from kubewright.notes.entry import Entry, Status, labels_of, read_change
+from kubewright.notes.history import Change
+from kubewright.notes.references import References, picked, reverted
+from kubewright.notes.sources import Source
+
+_SILENT = (Status.UNANSWERED, Status.UNREAD)
+_MAX_PICK_DEPTH = 5
+
+
+def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
+    """The entry of each change in a range, in the same order."""
+    entries = [read_change(change) for change in changes]
+    found = _Range(changes)
+    reverts = {index: undone for index, change in enumerate(changes) if (undone := reverted(change))}
+    picks = {index: parents for index, change in enumerate(changes) if (parents := picked(change))}
+    targets = {index: found.undone_by(index, undone) for index, undone in reverts.items()}
+    released = {
+        index: undone for index, undone in reverts.items() if entries[index].status in _SILENT and not found.has(undone)
+    }
+    heirs = {index: parents for index, parents in picks.items() if entries[index].status in _SILENT}
+    others = _Others(found, source, [*heirs.values(), *released.values()])
+    for index, parents in heirs.items():
+        entries[index] = _inherit(entries[index], parents, others, _MAX_PICK_DEPTH)
+    for index, undone in released.items():
+        entries[index] = _announce_revert(entries[index], undone, others)
+    _cancel(entries, targets, found)
+    _drop_repeats(entries, picks)
+    return entries
+
+
+class _Range:
+    """The changes of a range, by whatever another change may call them."""
+
+    def __init__(self, changes: Sequence[Change]) -> None:
+        self.changes = changes
+        self.by_number = {change.number: index for index, change in enumerate(changes) if change.number}
+
+    @cached_property
+    def _by_commit(self) -> dict[str, list[int]]:
+        """Keyed by the shortest id that a message may use."""
+        indexes: dict[str, list[int]] = {}
+        for index, change in enumerate(self.changes):
+            for commit in (change.commit, change.merged_by, *(member.id for member in change.members)):
+                indexes.setdefault(commit[:7], []).append(index)
+        return indexes
+
+    @cached_property
+    def _by_title(self) -> dict[str, list[int]]:
+        indexes: dict[str, list[int]] = {}
+        for index, change in enumerate(self.changes):
+            indexes.setdefault(change.title, []).append(index)
+        return indexes
+
+    def has(self, references: References) -> bool:
+        """Whether the range holds any part of what is referred to."""
+        if references.numbers:
+            return any(number in self.by_number for number in references.numbers)
+        return any(commit[:7] in self._by_commit for commit in references.commits) or references.title in self._by_title
+
+    def redone(self, target: int, revert: int) -> list[int]:
+        """The changes after a revert that have the title of the change that it undid."""
+        return [index for index in self._by_title[self.changes[target].title] if index > revert]
+
+    def undone_by(self, revert: int, undone: References) -> list[int]:
+        """The earlier changes that a revert undoes whole. One that loses only some of its commits keeps its note."""
+        indexes = {self.by_number[number] for number in undone.numbers if number in self.by_number}
+        touched = {index for commit in undone.commits for index in self._by_commit.get(commit[:7], ())}
+        indexes |= {index for index in touched if _is_covered(self.changes[index], undone.commits)}
+        if not undone.numbers and not undone.commits:
+            indexes = set([index for index in self._by_title.get(undone.title, ()) if index < revert][-1:])
+        return sorted(index for index in indexes if index < revert)
+
+
+def _is_covered(change: Change, commits: tuple[str, ...]) -> bool:
+    if change.members and all(member.id.startswith(commits) for member in change.members):
+        return True
+    # A rebased pull request is landed by its last commit, which is only a part of it.
+    lands_whole = all(member.id != change.commit for member in change.members)
+    return change.merged_by.startswith(commits) or (lands_whole and change.commit.startswith(commits))
+
+
+class _Others:
+    """Finds the changes that are referred to, asking the source once for all that are known to be wanted."""
+
+    def __init__(self, found: _Range, source: Source, wanted: Iterable[References]) -> None:
+        self._range, self._source = found, source
+        self._known: dict[int, Change | None] = {}
+        self._fetch({number for references in wanted for number in references.numbers})
+
+    def find(self, references: References) -> list[Change | None]:
+        if not references.numbers:
+            return [self._source.by_commit(commit) for commit in references.commits]
+        self._fetch(set(references.numbers))
+        return [self._known[number] for number in references.numbers]
+
+    def _fetch(self, numbers: set[int]) -> None:
+        for number in numbers & self._range.by_number.keys():
+            self._known[number] = self._range.changes[self._range.by_number[number]]
+        if missing := sorted(numbers - self._known.keys()):
+            self._known |= dict.fromkeys(missing) | self._source.by_number(missing)
+
+
+def _inherit(entry: Entry, parents: References, others: _Others, depth: int) -> Entry:
+    found = others.find(parents)
+    read = [_read_with_parents(change, others, depth - 1) for change in found if change]
+    names = ", ".join(parent.change.name for parent in read)
+    if (None in found and parents.numbers) or any(parent.status is Status.UNREAD for parent in read):
+        return _unread(entry, read, parents)
+    if noted := [parent for parent in read if parent.status is Status.NOTED]:
+        return _take_notes(entry, noted)
+    if read and entry.status is Status.UNANSWERED and all(parent.status is Status.NONE for parent in read):
+        return entry._replace(status=Status.NONE, reason=f"it is a cherry-pick of {names}, which said NONE")
+    return entry
+
+
+def _unread(entry: Entry, read: list[Entry], parents: References) -> Entry:
+    """A pick with a parent that cannot be read still shows the notes of its other parents."""
+    listed = ", ".join(f"#{number}" for number in parents.numbers) or parents.commits[0][:10]
+    reason = f"it is a cherry-pick of {listed}, which could not all be read; fetch their branch or set GITHUB_TOKEN"
+    noted = [parent for parent in read if parent.status is Status.NOTED]
+    return (_take_notes(entry, noted) if noted else entry)._replace(status=Status.UNREAD, reason=reason)
+
+
+def _take_notes(entry: Entry, noted: list[Entry]) -> Entry:
+    change = entry.change
+    if len({parent.change.login for parent in noted}) == 1 and noted[0].change.login:
+        change = change._replace(login=noted[0].change.login)
+    return Entry(
+        change,
+        Status.NOTED,
+        f"it is a cherry-pick, and takes the note of {', '.join(parent.change.name for parent in noted)}",
+        tuple(dict.fromkeys(note for parent in noted for note in parent.notes)),
+        any(parent.action_required for parent in noted),
+        tuple(link for parent in noted for link in parent.docs),
+        (*labels_of(change, change.description), *(label for parent in noted for label in parent.labels)),
+    )
+
+
+def _read_with_parents(change: Change, others: _Others, depth: int) -> Entry:
+    entry = read_change(change)
+    if depth and entry.status in _SILENT and (parents := picked(change)):
+        return _inherit(entry, parents, others, depth)
+    return entry
+
+
+def _announce_revert(entry: Entry, undone: References, others: _Others) -> Entry:
+    """Users were told of the change in an earlier release, so they are told that it is gone."""
+    read = [_read_with_parents(change, others, _MAX_PICK_DEPTH) for change in others.find(undone) if change]
+    if not (noted := [earlier for earlier in read if earlier.status is Status.NOTED]):
+        return entry
+    notes = [f"Reverted {earlier.change.name}: {note}" for earlier in noted for note in earlier.notes]
+    return entry._replace(
+        status=Status.NOTED,
+        reason=f"it reverts {noted[0].change.name}, whose note was in an earlier release",
+        notes=tuple(dict.fromkeys(notes)),
+        labels=labels_of(entry.change, entry.change.description),
+    )
+
+
+def _cancel(entries: list[Entry], targets: dict[int, list[int]], found: _Range) -> None:
+    """Goes newest first, so that a revert which is itself reverted leaves its target standing."""
+    for index in reversed(targets):
+        revert = entries[index]
+        standing = [target for target in targets[index] if entries[target].status is not Status.REVERTED]
+        if revert.status is Status.REVERTED or not standing:
+            continue
+        restored = [entries[original] for target in standing for original in targets.get(target, ())]
+        for target in standing:
+            entries[target] = _undo(entries[target], revert, [entries[each] for each in found.redone(target, index)])
+        if revert.status is Status.NOTED and restored and not any(original.notes for original in restored):
+            continue  # It brings a change back, and has the only note that the change ever got.
+        reason = f"it reverts {', '.join(entries[target].change.name for target in standing)} within this range"
+        entries[index] = revert._replace(status=Status.REVERTED, reason=reason)
+
+
+def _undo(entry: Entry, revert: Entry, later: list[Entry]) -> Entry:
+    """A change that is landed again is news again, and its second pull request seldom repeats the note."""
+    again = [each for each in later if each.status is not Status.REVERTED]
+    if entry.status is Status.NOTED and again and not any(each.notes for each in again):
+        return entry._replace(reason=f"{revert.change.name} reverts it, but {again[0].change.name} lands it again")
+    return entry._replace(status=Status.REVERTED, reason=f"{revert.change.name} reverts it within this range")
+
+
+def _drop_repeats(entries: list[Entry], picks: dict[int, References]) -> None:
+    """Two pull requests may say the same and both be news; a copy of a commit or a pick of a listed change is not."""
+    listed: dict[str, Change] = {}
+    for index, entry in enumerate(entries):
+        if entry.status is not Status.NOTED:
+            continue
+        fresh = tuple(note for note in entry.notes if not _repeats(entry.change, listed.get(note), picks.get(index)))
+        if not fresh:
+            reason = f"its note is already listed for {listed[entry.notes[0]].name}"
+            entries[index] = entry._replace(status=Status.REPEATED, reason=reason)
+        elif fresh != entry.notes:
+            entries[index] = entry._replace(notes=fresh)
+        listed |= dict.fromkeys(fresh, entry.change)
+
+
+def _repeats(change: Change, earlier: Change | None, parents: References | None) -> bool:
+    if earlier is None:
+        return False
+    return not change.number or not earlier.number or (parents is not None and earlier.number in parents.numbers)

@@ -1,0 +1,97 @@
+"""Renders a draft as Markdown, through the built-in template or the user's."""
+
+import traceback
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jinja2
+
+from kubewright.notes.dependencies import Dependency
+from kubewright.notes.draft import Draft
+from kubewright.notes.entry import Status
+from kubewright.notes.items import Item, items_of
+from kubewright.notes.markdown import link, literal, safe_text
+from kubewright.repo.errors import UserError
+from kubewright.repo.settings.notes import NotesSettings
+from kubewright.repo.templates import environment
+from kubewright.repo.text import read_text
+from kubewright.repo.workspace import Workspace
+
+# A note with several kinds goes under the first of them here. Kinds that are not here follow "bug", by name.
+_KIND_ORDER = ("deprecation", "api-change", "feature", "design", "documentation", "failing-test", "bug", "other", "")
+_SAME_SECTION = {"regression": "bug", "cleanup": "other", "flake": "other"}
+_CVE_KEYS = ("id", "title", "rating", "score", "vector", "issue")
+
+
+class Download(NamedTuple):
+    name: str
+    url: str
+    """Empty if it will not be published."""
+    sha512: str
+
+
+class Template(NamedTuple):
+    name: str
+    source: str
+
+
+def user_template(workspace: Workspace, argument: str | None = None) -> Template | None:
+    """The template that the command line or the settings name, if either does."""
+    name = argument or workspace.config.get(NotesSettings).template
+    return Template(name, read_text(argument or workspace.path(name), name)) if name else None
+
+
+def render(draft: Draft, template: Template | None = None, downloads: Sequence[Download] = ()) -> str:
+    """The notes of a release. Authors' text is only ever a value, so it cannot run as a template."""
+    templates = environment("notes/templates")
+    values = _values(draft, downloads)
+    if template is None:
+        return templates.get_template("notes.md.j2").render(values)
+    try:
+        return templates.from_string(template.source).render(values)
+    except jinja2.TemplateSyntaxError as error:
+        raise UserError(f"{template.name}:{error.lineno}: this is not a Jinja2 template: {error.message}") from None
+    except Exception as error:  # A template can raise whatever its expressions can.
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
+        place = f"{template.name}:{lines[-1]}" if lines else template.name
+        raise UserError(f"{place}: the template failed: {error}; its values are {', '.join(values)}") from None
+
+
+def _values(draft: Draft, downloads: Sequence[Download]) -> dict[str, Any]:
+    notes = [item for entry in draft.having(Status.NOTED) for item in items_of(entry, draft.url)]
+    sections: dict[str, list[Item]] = {}
+    for item in notes:
+        if not item.action_required:
+            kind = min((_SAME_SECTION.get(kind, kind) for kind in item.kinds), key=_rank, default="")
+            sections.setdefault(kind, []).append(item)
+    cves = [_cve(entry.data["cve"]) for entry in draft.entries if entry.data and "cve" in entry.data]
+    dependencies = [Dependency(*map(literal, dependency)) for dependency in draft.dependencies]
+    return {
+        "version": "" if draft.range.end_name == "HEAD" else literal(draft.range.end_name),
+        "previous": literal(draft.range.start_name),
+        "url": draft.url or "",
+        "notes": notes,
+        "urgent": [item for item in notes if item.action_required],
+        "sections": [(kind, sections[kind]) for kind in sorted(sections, key=_rank)],
+        "security": list({(cve["id"], cve["title"]): cve for cve in cves}.values()),
+        "dependencies": {
+            "added": [each for each in dependencies if not each.old],
+            "changed": [each for each in dependencies if each.old and each.new],
+            "removed": [each for each in dependencies if not each.new],
+        },
+        "downloads": [each._asdict() | {"link": link(literal(each.name), each.url)} for each in downloads],
+        "authors": sorted({item.author for item in notes if item.author}, key=str.lower),
+    }
+
+
+def _rank(kind: str) -> tuple[int, str]:
+    return (_KIND_ORDER.index(kind), "") if kind in _KIND_ORDER else (_KIND_ORDER.index("bug"), kind)
+
+
+def _cve(fields: dict[str, Any]) -> dict[str, str]:
+    texts = {key: str(value) for key, value in fields.items() if value is not None}
+    cve = {key: literal(texts.get(key, "")) for key in _CVE_KEYS}
+    return cve | {
+        "issue": link(cve["issue"], texts.get("issue", "")),
+        "description": safe_text(texts.get("description", "")),
+    }
