@@ -46,6 +46,9 @@ class Expressions(Cursor):
     def expression(self, floor: int = operators.LOWEST) -> Node:
         """An expression whose operators all bind tighter than `floor`."""
         start = self.at
+        if self.tokens[start][-1] == '"' and self.tokens[start + 1] == ",":
+            # Most expressions are the strings of a list; this saves each of them four calls.
+            return self.string()
         self._nesting += 1
         if self._nesting > MAX_NESTING:
             self.refuse(f"expressions are nested deeper than the limit of {MAX_NESTING}")
@@ -119,7 +122,10 @@ class Expressions(Cursor):
     def _parameter_name(self, typed: bool) -> Node:
         start = self.at
         name = self.finish(Ident(self.name()), start)
-        return self.finish(KeyValue(name, self.expression()), start) if typed and self.accept(":") else name
+        if not typed or not self.accept(":"):
+            return name
+        del self.ending[start]
+        return self.finish(KeyValue(name, self.expression()), start)
 
     def _operand(self) -> Node:
         start = self.at

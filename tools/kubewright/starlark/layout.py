@@ -48,7 +48,8 @@ class _Layout(Page):
 
     def _node(self, node: Node, context: int = LOWEST, prefix: str = "") -> None:
         """Write a node after a prefix, in parentheses if it binds less tightly than its context."""
-        self.write(prefix)
+        if prefix:
+            self.write(prefix)
         if node.before:
             self.comment_lines(node.before)
         enclosed = context > LOWEST and _binding(node) < context
@@ -289,6 +290,7 @@ def _binding(node: Node) -> int:
 def _symbol_argument(symbol: syntax.Symbol) -> Node:
     name, original = syntax.Ident(symbol.local), syntax.String(symbol.original)
     renamed = symbol.local != symbol.original
+    name.suffix, original.before = symbol.inner or ([], [])
     (name if renamed else original).before, original.suffix = symbol.before, symbol.suffix
     return syntax.Assign(name, "=", original) if renamed else original
 

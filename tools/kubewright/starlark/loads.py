@@ -1,7 +1,8 @@
 """Gathers a file's loads at its top, merges those of one module, and sorts them."""
 
+from collections.abc import Iterator
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 
 from kubewright.starlark import labels
 from kubewright.starlark.syntax import Call, CommentBlock, File, Load, Node, PlainCall, String, Symbol, walk
@@ -12,10 +13,10 @@ def arrange(file: File) -> list[Node]:
     statements = file.statements
     places = [index for index, node in enumerate(statements) if isinstance(node, Load)]
     if places and places[-1] >= len(places) and file.kind != "workspace":
-        statements = _unless_disabled(file, "load-on-top", statements, _on_top(statements))
+        statements = _unless_disabled("load-on-top", statements, _on_top(statements))
     if len(places) > 1:
         statements = _merged(statements)
-        statements = _unless_disabled(file, "out-of-order-load", statements, _sorted(statements))
+        statements = _unless_disabled("out-of-order-load", statements, _sorted(statements))
     return statements
 
 
@@ -27,8 +28,17 @@ def sorted_symbols(load: Load) -> list[Symbol]:
     return [[*same][-1] for _, same in groupby(ordered, lambda symbol: symbol.local)]
 
 
-def _unless_disabled(file: File, rewrite: str, old: list[Node], new: list[Node]) -> list[Node]:
-    return old if old == new or any(node.mentions(f"disable={rewrite}") for node in walk(file)) else new
+def _unless_disabled(rewrite: str, old: list[Node], new: list[Node]) -> list[Node]:
+    return old if old == new or f"disable={rewrite}" in "\n".join(_comments(old)).lower() else new
+
+
+def _comments(statements: list[Node]) -> Iterator[str]:
+    for node in chain.from_iterable(map(walk, statements)):
+        yield from node.before + node.suffix + node.after
+        if isinstance(node, Load):
+            yield from node.module_before + node.module_suffix
+        elif isinstance(node, Symbol):
+            yield from chain(*node.inner or ())
 
 
 def _on_top(statements: list[Node]) -> list[Node]:

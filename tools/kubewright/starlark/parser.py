@@ -45,7 +45,7 @@ _SHORTCUT = re.compile(
     rf"|load\((?:{_STRING}(?:, {_STRING})++|\n(?: ++{_STRING},\n){{2,}}+)\)\n",
     re.ASCII,
 )
-_ATTRIBUTE = re.compile(r' +(\w+) = (?:"([^"]*)"|(\[(?:[^"\]]*+"[^"]*+")*+ *+(?:,\n *)?\])|(\w+)),\n')
+_ATTRIBUTE = re.compile(r' ++(\w++) = (?:"([^"]*+)"|(\[(?:\n(?:.*+\n)+? *+\]|.*\]))|(\w++)),\n')
 
 
 def parse(text: str, path: str, *, plain: bool = True) -> File:

@@ -5,7 +5,7 @@ from functools import cache
 from kubewright.starlark import labels, loads
 from kubewright.starlark.attributes import Policy, policy
 from kubewright.starlark.spacing import adjacent
-from kubewright.starlark.strings import quote
+from kubewright.starlark.strings import is_simple, quote
 from kubewright.starlark.syntax import CommentBlock, File, Load, Node, PlainCall, expand
 
 LEAVE_ALONE = "buildifier: leave-alone"
@@ -75,7 +75,7 @@ def _plain_call(call: PlainCall) -> str:
         if isinstance(value, str):
             text = _quoted(labels.shorten(value) if has_labels else value)
         elif isinstance(value, list):
-            text = _plain_list(has_labels, is_sorted, *value)
+            text = _plain_list(value, has_labels, is_sorted)
         else:
             text = str(value)
         rows.append(f"    {name} = {text},\n")
@@ -88,10 +88,13 @@ def _policies(kind: str, *names: str) -> list[Policy]:
     return sorted(policy(kind, name) for name in names)
 
 
-def _plain_list(has_labels: bool, is_sorted: bool, *values: str) -> str:
-    items = list(map(labels.shorten, values) if has_labels else values)
+def _plain_list(values: list[str], has_labels: bool, is_sorted: bool) -> str:
+    items = [*map(labels.shorten, values)] if has_labels else values
     if is_sorted and len(items) > 1:
         items = sorted(dict.fromkeys(items), key=labels.sort_key)
     if len(items) < 2:
         return f"[{_quoted(items[0])}]" if items else "[]"
-    return "[\n        " + ",\n        ".join(map(_quoted, items)) + ",\n    ]"
+    # One look at all the items costs less than one at each of them.
+    if is_simple("".join(items)):
+        return '[\n        "' + '",\n        "'.join(items) + '",\n    ]'
+    return "[\n        " + ",\n        ".join(map(quote, items)) + ",\n    ]"

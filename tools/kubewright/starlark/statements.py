@@ -207,10 +207,10 @@ def _definition(cursor: Expressions) -> Def:
     cursor.expect("(")
     node = Def(name, cursor.items(cursor.parameter, ")", []), [])
     if cursor.accept("->"):
-        # buildifier gives a header's comment to its last parameter, never to the result's type.
-        endings = dict(cursor.ending)
+        # buildifier gives a header's comment to its last parameter or to the body, never to the result's type.
+        places = dict(cursor.starting), dict(cursor.ending)
         node.result = cursor.expression()
-        cursor.ending = endings
+        cursor.starting, cursor.ending = places
     return node
 
 
@@ -232,24 +232,33 @@ def _simple_statement(cursor: Expressions) -> Node:
 
 
 def _load(cursor: Expressions) -> Load:
-    def symbol() -> Symbol:
-        start, local = cursor.at, ""
-        if cursor.tokens[start].isidentifier():
-            local = cursor.name()
-            cursor.expect("=")
-        original = cursor.string().value
-        cursor.starting.pop(cursor.at - 1)
-        return cursor.finish(Symbol(local or original, original), start)
-
     line = cursor.lines[cursor.at]
     cursor.expect("(")
     while cursor.accept(","):
         continue
     module = cursor.string()
     cursor.expect(",")
-    load = Load(module.value, cursor.items(symbol, ")", []), multiline=cursor.lines[cursor.at - 1] != line)
+    load = Load(
+        module.value, cursor.items(lambda: _symbol(cursor), ")", []), multiline=cursor.lines[cursor.at - 1] != line
+    )
     if not load.symbols:
         cursor.refuse("this load names nothing to load; remove it")
     load.module_before, load.module_suffix = module.before, module.suffix
     cursor.starting[cursor.at - 1] = load.closing
     return load
+
+
+def _symbol(cursor: Expressions) -> Symbol:
+    start = cursor.at
+    if not cursor.tokens[start].isidentifier():
+        return cursor.finish(Symbol(cursor.string().value), start)
+    local = cursor.finish(Ident(cursor.name()), start)
+    cursor.expect("=")
+    original = cursor.string()
+    symbol = Symbol(local.name, original.value)
+    renamed = symbol.local != symbol.original
+    symbol.inner = (local.suffix, original.before) if renamed else None
+    cursor.finish(symbol, start)
+    if not renamed:
+        cursor.ending[start], cursor.starting[cursor.at - 1] = symbol.suffix, symbol.before
+    return symbol

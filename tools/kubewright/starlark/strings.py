@@ -16,6 +16,8 @@ _NEEDS_ESCAPE_IN_TRIPLE = r'(""?(?=[^"]))|[^ !#-\[\]-\x7f\n]'
 
 def meaning(literal: str) -> str:
     """The value of a literal. Raises ValueError for an escape that has none."""
+    if literal[0] != "r" and literal[1] != literal[0] and "\\" not in literal:
+        return literal[1:-1]
     raw = literal[0] == "r"
     quotes = 3 if is_triple(literal) else 1
     body = literal[raw + quotes : -quotes]
@@ -29,17 +31,24 @@ def is_triple(literal: str) -> bool:
     return literal.startswith(('"""', "'''", 'r"""', "r'''"))
 
 
+def is_simple(value: str) -> bool:
+    """Whether a value can stand between double quotes as it is."""
+    return value.isascii() and value.isprintable() and '"' not in value and "\\" not in value
+
+
 def quote(value: str, triple: bool = False) -> str:
     """A literal in double quotes, with every byte outside printable ASCII escaped."""
     if triple:
         return '"""' + re.sub(_NEEDS_ESCAPE_IN_TRIPLE, lambda match: match[1] or _escape(match), value) + '"""'
-    if value.isascii() and value.isprintable() and '"' not in value and "\\" not in value:
+    if is_simple(value):
         return f'"{value}"'
     return '"' + re.sub(_NEEDS_ESCAPE, _escape, value) + '"'
 
 
 def respell(literal: str, value: str) -> str:
     """The literal to print for a value: its author's, where that is sound and needs no change of quotes."""
+    if literal == f'"{value}"' and "\\" not in value:
+        return literal
     if not literal or meaning(literal) != value:
         return quote(value, is_triple(literal))
     settled = literal[-1] == '"' or '"' in value

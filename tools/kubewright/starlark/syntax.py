@@ -240,13 +240,17 @@ class Lambda(Node):
 
 
 class Symbol(Node):
-    """One name of a load: `"original"`, or `local = "original"`."""
+    """One name of a load: `"original"`, or `local = "original"`.
 
-    __slots__ = ("local", "original")
+    `inner` are the comments between the two: those that end the first name's line, and the lines above the second.
+    """
+
+    __slots__ = ("inner", "local", "original")
 
     def __init__(self, local: str, original: str = "") -> None:
         Node.__init__(self)
         self.local, self.original = local, original or local
+        self.inner: tuple[list[str], list[str]] | None = None
 
 
 class Load(Bracketed):
