@@ -29,18 +29,20 @@ enum PullRequestState {{ OPEN CLOSED MERGED }}
 enum PullRequestReviewState {{ APPROVED CHANGES_REQUESTED COMMENTED DISMISSED PENDING }}
 enum CommentAuthorAssociation {{ COLLABORATOR MEMBER NONE }}
 enum PullRequestTimelineItemsItemType {{
-  HEAD_REF_FORCE_PUSHED_EVENT BASE_REF_CHANGED_EVENT AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT
+  HEAD_REF_FORCE_PUSHED_EVENT BASE_REF_CHANGED_EVENT AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT REOPENED_EVENT
 }}
 input IssueOrder {{ field: IssueOrderField!, direction: OrderDirection! }}
 interface Actor {{ login: String!, url: URI! }}
 interface GitObject {{ oid: GitObjectID! }}
 union PullRequestTimelineItems = HeadRefForcePushedEvent | BaseRefChangedEvent | AutomaticBaseChangeSucceededEvent
+  | ReopenedEvent
 type Query {{ repository(owner: String!, name: String!): Repository, viewer: User! }}
 type User implements Actor {{ login: String!, url: URI! }}
 type Bot implements Actor {{ login: String!, url: URI! }}
 type Label {{ name: String! }}
 type PageInfo {{ hasNextPage: Boolean!, hasPreviousPage: Boolean!, startCursor: String, endCursor: String }}
 type HeadRefForcePushedEvent {{ createdAt: DateTime! }}
+type ReopenedEvent {{ createdAt: DateTime! }}
 type BaseRefChangedEvent {{ createdAt: DateTime! }}
 type AutomaticBaseChangeSucceededEvent {{ createdAt: DateTime! }}
 type Issue {{ number: Int!, state: IssueState!, repository: Repository! }}
@@ -51,7 +53,7 @@ type ReviewRequestConnection {{ totalCount: Int! }}
 type Commit implements GitObject {{ oid: GitObjectID!, associatedPullRequests({_PAGE}): PullRequestConnection }}
 type Repository {{
   nameWithOwner: String!, pullRequest(number: Int!): PullRequest, object(oid: GitObjectID): GitObject
-  pullRequests({_PAGE}, orderBy: IssueOrder): PullRequestConnection!
+  pullRequests({_PAGE}, orderBy: IssueOrder, states: [PullRequestState!]): PullRequestConnection!
 }}
 type PullRequest {{
   number: Int!, title: String!, body: String!, url: URI!, author: Actor, authorAssociation: CommentAuthorAssociation!
@@ -120,11 +122,16 @@ def _repository(hub):
         associated = _connection(holding, lambda pull: _pull(hub, pull))
         return {"__typename": "Commit", "oid": oid, "associatedPullRequests": associated} if holding else None
 
-    def latest(info, **arguments):
-        ordered = sorted(pulls.values(), key=lambda pull: -pull.updated)
+    def latest(info, states=None, **arguments):
+        chosen = [pull for pull in pulls.values() if not states or _state(pull) in states]
+        ordered = sorted(chosen, key=lambda pull: -pull.updated)
         return _connection(ordered, lambda pull: _pull(hub, pull))(info, **arguments)
 
     return {"nameWithOwner": hub.name, "pullRequest": pull_request, "object": commit, "pullRequests": latest}
+
+
+def _state(pull):
+    return "MERGED" if pull.merged else pull.state.upper()
 
 
 def _actor(hub, login):
@@ -153,6 +160,11 @@ def _remark(hub, remark):
 
 
 def _pull(hub, pull):
+    def timeline(info, itemTypes, **arguments):
+        wanted = {kind.title().replace("_", "") for kind in itemTypes}
+        events = [{"__typename": kind, "createdAt": stamp(when)} for kind, when in pull.events if kind in wanted]
+        return _connection(events, dict)(info, **arguments)
+
     here = {"nameWithOwner": hub.name}
     named = (hub.issues.get(int(n)) for n in re.findall(r"(?i)\b(?:fixes|closes|resolves) #(\d+)", pull.body))
     fixed = [issue for issue in named if issue and not isinstance(issue, Pull) and pull.base == "main"]
@@ -163,7 +175,7 @@ def _pull(hub, pull):
         "url": f"{hub.url}/{hub.name}/pull/{pull.number}",
         "author": _actor(hub, pull.author),
         "authorAssociation": _association(hub, pull.author),
-        "state": "MERGED" if pull.merged else pull.state.upper(),
+        "state": _state(pull),
         "merged": pull.merged,
         "isDraft": pull.draft,
         "updatedAt": stamp(pull.updated),
@@ -178,7 +190,7 @@ def _pull(hub, pull):
         "labels": _connection(sorted(pull.labels), lambda name: {"name": name}),
         "comments": _connection(pull.comments, lambda remark: _remark(hub, remark)),
         "reviews": _connection(pull.reviews, lambda remark: _remark(hub, remark)),
-        "timelineItems": _connection(pull.events, lambda event: {"__typename": event[0], "createdAt": stamp(event[1])}),
+        "timelineItems": timeline,
         "closingIssuesReferences": _connection(
             fixed, lambda issue: {"number": issue.number, "state": issue.state.upper(), "repository": here}
         ),

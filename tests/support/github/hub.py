@@ -42,7 +42,7 @@ class GitHub:
         self.scopes = "repo, workflow"
         self.issues, self.releases, self.checks, self.rules, self.protection = {}, [], {}, {}, {}
         self.labels = {"kind/bug", "kind/feature", "sig/network", "sig/node", "area/api", "priority/critical-urgent"}
-        self.bypass = "never"
+        self.bypass, self.classic_rules = "never", {}
         self.ci = None
         """Given a commit pushed to a branch, returns {check: state} to report on it."""
         self.pushed = []
@@ -154,6 +154,8 @@ class GitHub:
         """Change a pull request's title, body, base, labels, draft or state."""
         with self._acting("pull_request", pull):
             vars(pull).update(fields)
+            if fields.get("state") == "open":
+                pull.events.append(("ReopenedEvent", self.now()))
             if "base" in fields:
                 pull.events.append(("BaseRefChangedEvent", self.now()))
 
@@ -180,10 +182,10 @@ class GitHub:
         with self._acting("pull_request_review", pull):
             review.state = "DISMISSED"
 
-    def report(self, commit, name, state, app=None):
-        """Set a commit status, or with an App's id a check run. The state is "pending" or a conclusion."""
+    def report(self, commit, name, state, app=None, *, as_status=False):
+        """Set a commit status, or as an App a check run. The state is "pending" or a conclusion."""
         with self.lock:
-            self.checks.setdefault(commit, []).append(Check(next(self.ids), name, state, app))
+            self.checks.setdefault(commit, []).append(Check(next(self.ids), name, state, app, as_status or not app))
         self.emit("check_run" if app else "status")
 
     # What GitHub does in turn.

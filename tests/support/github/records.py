@@ -52,12 +52,13 @@ class Pull(Issue):
 
 @dataclass
 class Check:
-    """A check run if it has an App, else a commit status."""
+    """A check run, or a commit status."""
 
     id: int
     name: str
     state: str
     app: int | None
+    is_status: bool
 
 
 @dataclass

@@ -43,7 +43,7 @@ def answer(hub, exchange):
         name = f"{names.pop('owner')}/{names.pop('repo')}" if "owner" in names else hub.name
         if name != hub.name and not template.endswith("/activity"):
             raise Refusal(404, "Not Found")
-        if (exchange.viewer == APP) != ("installation" in template or template == "/app"):
+        if (exchange.viewer == APP) != ("installation" in template):
             raise Refusal(401, "Bad credentials")
         reply = handler(hub, exchange, *(int(value) if value.isdecimal() else value for value in names.values()))
     except Refusal as refusal:
@@ -117,6 +117,13 @@ def _(hub, request, name):
     if not (commit := hub.storage.branches().get(name)):
         raise Refusal(404, "Branch not found")
     return shapes.branch(hub, name, commit)
+
+
+@route("GET", "~/branches/{branch}/protection")
+def _(hub, request, name):
+    if hub.roles.get(request.viewer) != "admin":
+        raise Refusal(404, "Not Found")
+    return hub.classic_rules
 
 
 @route("GET", "~/rules/branches/{branch}")
@@ -257,19 +264,20 @@ def _(hub, request, number):
     return shapes.comment(hub, remark)
 
 
-@route("GET", "~/commits/{ref}/status")
+@route("GET", "~/commits/{ref}/statuses")
 def _(hub, request, commit):
-    latest = list({check.name: check for check in hub.checks.get(commit, ()) if not check.app}.values())
-    states = {check.state for check in latest}
-    state = "failure" if states & {"failure", "error"} else "success" if states == {"success"} else "pending"
-    fixed = {"state": state, "sha": commit, "total_count": len(latest), "commit_url": hub.url, "url": hub.url}
-    fixed["repository"] = shapes.repository(hub, hub.name)
-    return Listing(latest, shapes.status, lambda page: fixed | {"statuses": page})
+    return Listing([check for check in hub.checks.get(commit, ()) if check.is_status][::-1], shapes.status)
+
+
+@route("GET", "/apps/{app_slug}")
+def _(hub, request, slug):
+    return shapes.app(hub, int(slug.removeprefix("ci-")))
 
 
 @route("GET", "~/commits/{ref}/check-runs")
 def _(hub, request, commit):
-    latest = list({(check.name, check.app): check for check in hub.checks.get(commit, ()) if check.app}.values())
+    runs = [check for check in hub.checks.get(commit, ()) if not check.is_status]
+    latest = list({(check.name, check.app): check for check in runs}.values())
     shape = partial(shapes.check_run, commit=commit)
     return Listing(latest[::-1], shape, lambda page: {"total_count": len(latest), "check_runs": page})
 

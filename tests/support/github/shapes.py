@@ -120,6 +120,7 @@ def installation(hub):
 
 def status(hub, check):
     fields = {"context": check.name, "state": check.state, "description": None}
+    fields["creator"] = user(hub, f"ci-{check.app}[bot]" if check.app else "ci-user")
     return _node(check.id, f"{hub.url}/ci/{check.id}", "avatar target") | fields
 
 

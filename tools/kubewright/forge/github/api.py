@@ -51,6 +51,8 @@ class Api:
         self.budget = limits.WriteBudget(limits.CONTENT_LIMITS if site.hosted else ())
         self.last_date = 0.0
         """GitHub's clock at its latest reply, in whole seconds."""
+        self.scopes: frozenset[str] | None = None
+        """A classic token's scopes, once a reply has named them."""
         self._not_before = 0.0
         self._local = threading.local()
 
@@ -161,6 +163,8 @@ class Api:
             raise RefusedError(f"{what}: {error}; check GITHUB_API_URL", 301) from None
         self.replies[status] += 1
         self.last_date = limits.server_time(received) or float(int(time.time()))
+        if "x-oauth-scopes" in received:
+            self.scopes = frozenset(received["x-oauth-scopes"].replace(",", " ").split())
         try:
             return Reply(status, received, json.loads(text) if text else None)
         except ValueError:

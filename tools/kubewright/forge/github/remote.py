@@ -41,6 +41,11 @@ class Remote:
         lines = self._run("ls-remote", "--refs", self.url, *patterns).splitlines()
         return {name: target for target, name in (line.split("\t") for line in lines)}
 
+    def branches(self) -> dict[str, str]:
+        """The commit at each branch. GitHub sends these alone, without its ref for every pull request."""
+        lines = self._run("ls-remote", "--heads", self.url).splitlines()
+        return {name.removeprefix("refs/heads/"): target for target, name in (line.split("\t") for line in lines)}
+
     def push(self, updates: Mapping[str, str], *, expected: Mapping[str, str] = {}, force: bool = False) -> None:
         """Set full ref names to ids, all or none; an empty id deletes.
 
