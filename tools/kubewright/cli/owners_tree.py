@@ -15,7 +15,7 @@ class Tree:
     """The work tree around the current directory, or one revision of its repository."""
 
     def __init__(self, workspace: Workspace, revision: str | None = None) -> None:
-        self.workspace = workspace
+        self.workspace, self._here = workspace, os.getcwd()
         self.commit = None if revision is None else workspace.git.commit(revision)
         if self.commit is None:
             self.owners = Owners.in_work_tree(workspace.root, workspace.config.get(OwnersSettings))
@@ -27,7 +27,9 @@ class Tree:
 
     def path(self, argument: str) -> str:
         """A path from the root. A directory's ends in a slash, and the root's is empty."""
-        path = self.workspace.relative(argument)
+        absolute, inside = os.path.normpath(os.path.join(self._here, argument)), f"{self.workspace.root}/"
+        # `relative` looks for symbolic links at every level, which for thousands of paths costs more than the answer.
+        path = absolute.removeprefix(inside) if absolute.startswith(inside) else self.workspace.relative(argument)
         return f"{path}/" if path and (argument.endswith("/") or self.owners.source.is_directory(path)) else path
 
     def files(self, arguments: Iterable[str]) -> list[str]:

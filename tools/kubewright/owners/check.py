@@ -13,11 +13,12 @@ def check(index: Index) -> list[Finding]:
     """What is wrong with the work tree's OWNERS files. Files that git ignores do not count."""
     workspace = index.workspace
     settings = workspace.config.get(OwnersSettings)
+    directories = list(index.walk())
     found = index.find("OWNERS")
     if not found:
         return []
     if settings.markdown:
-        found += _markdown_files(index)
+        found += _markdown_files(index, directories)
     key = repr(settings), _stamps(index, [*found, "OWNERS_ALIASES", ".bazelignore"])
     last_key, inputs, findings = workspace.cache.load(_CACHE_NAME) or (None, {}, [])
     if last_key != key or _stamps(index, list(inputs)) != inputs:
@@ -29,19 +30,24 @@ def check(index: Index) -> list[Finding]:
 def _examine(index: Index, settings: OwnersSettings, found: list[str]) -> tuple[dict[str, int], list[Any]]:
     """The findings, and the stamps of whatever else they depend on than the files found."""
     from kubewright.owners import lint
-    from kubewright.owners.names import ancestors
+    from kubewright.owners.names import ancestors, parent
     from kubewright.owners.resolver import Owners
 
     owners = Owners.in_work_tree(index.workspace.root, settings)
     paths = owners.source.paths()
-    unseen = tuple(f"{top}/" for top in index.bazel_ignored())
-    beyond_index = [path for path in paths if path.startswith(unseen)]
-    inputs = {*ancestors(beyond_index), *filter(owners.may_name_owners, beyond_index)}
+    # The index does not walk what .bazelignore lists, but OWNERS files count there too.
+    tops = tuple(f"{top}/" for top in index.bazel_ignored())
+    unwalked = [path for path in paths if path.startswith(tops)]
+    holders = [directory for directory in ancestors(unwalked) if f"{directory}/".startswith(tops)]
+    inputs = {*tops, *filter(owners.may_name_owners, unwalked)}
+    inputs |= {f"{directory}/{name}" for directory in holders for name in index.listing(directory).subdirs}
     if owners.files() and not lint.covers_any_path(owners):
         # Which files exist matters too, and a directory's own stamp shows that.
         inputs |= {*index.walk(), *(path for path in paths if path.endswith(".gitignore"))}
     findings = lint.findings(owners)
-    git_ignored = {*found} - {*paths}
+    git_ignored = [path for path in {*found} - {*paths} if not owners.ignores(parent(path))]
+    if git_ignored:
+        inputs.add(".git/index")  # `git add --force` makes them count.
     deciding = ancestors([*git_ignored, *(finding.path for finding in findings)])
     inputs |= {f"{directory}/.gitignore".lstrip("/") for directory in deciding} | {".git/info/exclude"}
     return _stamps(index, sorted(inputs)), [tuple(finding) for finding in findings]
@@ -51,6 +57,6 @@ def _stamps(index: Index, paths: list[str]) -> dict[str, int]:
     return {path: index.file_stamp(path) for path in paths}
 
 
-def _markdown_files(index: Index) -> list[str]:
-    names = ((directory, name) for directory in index.walk() for name in index.listing(directory).files)
+def _markdown_files(index: Index, directories: list[str]) -> list[str]:
+    names = ((directory, name) for directory in directories for name in index.listing(directory).files)
     return [f"{directory}/{name}".lstrip("/") for directory, name in names if name.endswith(".md")]

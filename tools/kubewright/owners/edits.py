@@ -7,6 +7,7 @@ from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from kubewright.owners import patterns
 from kubewright.owners.approval import obstacle
 from kubewright.owners.listedit import Document, Keys
 from kubewright.owners.names import (
@@ -56,6 +57,10 @@ def place_in_file(owners: Owners, path: str, role: str, name: str, pattern: str 
         raise UserError(f"{quoted(name)} is neither a GitHub login nor an alias; check its spelling")
     if owners.ignores(parent(path)):
         raise UserError(f"{path}: OWNERS files are not read here; see `ignore` under [owners] in kubewright.toml")
+    try:
+        patterns.compiled(pattern or "")
+    except patterns.PatternError as error:
+        raise UserError(f"--filter: this is not a Go regular expression that can be used: {error}") from None
     file = owners.file(path) or OwnersFile(path)
     if file.broken:
         raise UserError(f"{file.broken}\nmend that before editing the file")
@@ -174,10 +179,9 @@ def _edit(path: str, before: bytes | None, add: list[Place], remove: list[Place]
     if path.endswith(".md") and (closing := re.search(r"(?<=\n)---[ \t]*\r?$", text, re.MULTILINE)):
         text, rest = text[: closing.start()], text[closing.start() :]
     document = Document(text, path)
-    wanted = document.names() - {(place.keys, normal(place.name)) for place in remove}
-    wanted |= {(place.keys, normal(place.name)) for place in add}
-    for place in remove:
-        document.remove(place.keys, place.name)
+    unwanted = {(place.keys, place.name) for place in remove}
+    wanted = (document.names() - unwanted) | {(place.keys, normal(place.name)) for place in add}
+    document.remove(unwanted)
     for place in add:
         document.add(place.keys, place.name)
     if document.names() != wanted:

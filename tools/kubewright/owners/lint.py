@@ -83,7 +83,7 @@ def _in_names(file: OwnersFile, owners: Owners) -> Iterator[Finding]:
                 yield Finding(file.path, entry.line, message, warning=True)
         elif not is_login(entry.name):
             yield Finding(file.path, entry.line, _not_a_login(entry), warning=role != APPROVERS)
-        elif _ALIAS_LIKE.search(entry.name):
+        elif _ALIAS_LIKE.search(entry.name) and not owners.aliases.broken:
             # Looking for a near name takes time in proportion to the aliases.
             known = islice(owners.aliases.groups, 500 if count < MAX_FINDINGS else 0)
             advice = did_you_mean(entry.name, get_close_matches(entry.name[:80], known, n=1, cutoff=0.9))

@@ -1,14 +1,14 @@
 """Adds a name to a list in a YAML text, or takes one out, and leaves every other byte alone.
 
-Removing undoes adding. That needs a way to tell a key that was made for the name from one that stood empty: a made
-key is last in its mapping and its items have the file's usual indentation, so an empty last key gets another.
+Removing undoes adding, so each way of listing nobody has its own way of listing somebody: a missing key becomes a
+key with `- name` below it, `key: []` becomes `key: [name]`, and a bare `key:` becomes `key: [ name ]`.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from kubewright.owners.names import normal
 from kubewright.repo import yamlfile
@@ -16,6 +16,9 @@ from kubewright.repo.yamlfile import Mapping, Node, Scalar, Sequence, YamlError
 
 Keys = tuple[str, ...]
 """The way to a list, such as ("filters", ".*", "approvers")."""
+
+Step = tuple[Mapping, Scalar, Node]
+"""A key on that way, between the mapping that holds it and its value."""
 
 _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
 _BARE = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w-]*", re.IGNORECASE)
@@ -50,24 +53,44 @@ class Document:
         elif node.flow:
             position = items[-1].end if items else node.end - 1
             self._splice(position, position, f"{', ' if items else ''}{_spelled(name)}")
-        elif isinstance(node, Sequence) and (dash := _DASH.match(self.text, self._line_start(items[-1].start))):
+        elif items and (dash := _DASH.match(self.text, self._line_start(items[-1].start))):
             self._add_lines(self._place_for(name, key, items), [dash[0] + _spelled(name)])
         else:
             raise self.refusal(key.line)
 
-    def remove(self, keys: Keys, name: str) -> None:
-        """Take a name out of a list, wherever it stands in it."""
+    def remove(self, unwanted: Set[tuple[Keys, str]]) -> None:
+        """Take names, in their normal spelling, out of lists."""
+        # Whole lines go in one pass, which saves parsing the text again for each. A list's last item needs more care.
+        spans: set[tuple[int, int]] = set()
+        for keys, node in _lists(self._root, ()):
+            if isinstance(node, Sequence) and not node.flow:
+                going = [item for item in _items(node) if (keys, normal(item.text)) in unwanted]
+                spans.update(self._lines(item.start, item.end) for item in going[len(going) == len(node.items) :])
+        bounds = [0, *(position for span in sorted(spans) for position in span), len(self.text)]
+        if spans:
+            self._splice(
+                0,
+                len(self.text),
+                "".join(self.text[slice(*kept)] for kept in zip(bounds[::2], bounds[1::2], strict=True)),
+            )
+        for keys, name in sorted(unwanted & self.names()):
+            self._remove(keys, name)
+
+    def _remove(self, keys: Keys, name: str) -> None:
         while len(trail := self._trail(keys)) == len(keys):
             node = trail[-1][2]
             items = _items(node)
-            place = next((place for place, item in enumerate(items) if normal(item.text) == normal(name)), None)
+            place = next((place for place, item in enumerate(items) if normal(item.text) == name), None)
             if place is None or isinstance(node, Scalar):
                 return
-            if node.flow:
-                self._remove_from_flow(items, place)
+            item = items[place]
+            if not node.flow:
+                first = self._first_to_go(trail, item) if len(items) == 1 else item
+                self._splice(*self._lines(first.start, item.end), "")
+            elif self.text[node.start - 2 : item.start] == ": [ " and self.text[item.end : node.end] == " ]":
+                self._splice(node.start - 1, node.end, "")
             else:
-                first = self._first_made_key(trail) if len(items) == 1 else None
-                self._remove_lines((first or items[place]).start, items[place].end)
+                self._remove_from_flow(items, place)
 
     def refusal(self, line: int) -> YamlError:
         problem = "this is written in a way that cannot be edited safely, such as a shared anchor; edit it by hand"
@@ -82,9 +105,9 @@ class Document:
         except YamlError as error:
             raise self.refusal(error.line) from None
 
-    def _trail(self, keys: Keys) -> list[tuple[Mapping, Scalar, Node]]:
-        """Each key that exists on the way to a list, with the mapping that holds it and its value."""
-        trail: list[tuple[Mapping, Scalar, Node]] = []
+    def _trail(self, keys: Keys) -> list[Step]:
+        """The way to a list, as far as it exists."""
+        trail: list[Step] = []
         node = self._root
         for depth, wanted in enumerate(keys):
             if not isinstance(node, Mapping):
@@ -96,34 +119,33 @@ class Document:
             node = pairs[-1][1]
         return trail
 
-    def _add_keys(self, trail: list[tuple[Mapping, Scalar, Node]], missing: Keys, name: str) -> None:
+    def _add_keys(self, trail: list[Step], missing: Keys, name: str) -> None:
         holder = trail[-1][2] if trail else self._root
         if isinstance(holder, Mapping) and not holder.flow:
             column, position = self._column(holder.pairs[-1][0]), _content_end(holder)
         elif holder is None:
-            column, position = 0, len(self.text.removesuffix(self._newline))
+            column, position = 0, len(self.text.removesuffix("\n").removesuffix("\r"))
         elif isinstance(holder, Scalar) and not holder.text:
             column, position = self._column(trail[-1][1]) + 2, holder.end
         else:
             raise self.refusal(holder.line)
         lines = [f"{' ' * (column + 2 * depth)}{_spelled(key)}:" for depth, key in enumerate(missing)]
-        lines.append(f"{' ' * (column + 2 * (len(missing) - 1) + self._usual_indent(None))}- {_spelled(name)}")
+        lines.append(f"{' ' * (column + 2 * (len(missing) - 1) + self._usual_indent())}- {_spelled(name)}")
         if self.text:
             self._add_lines(position, lines)
         else:
             self._splice(0, 0, self._newline.join([*lines, ""]))
 
-    def _add_first(self, trail: list[tuple[Mapping, Scalar, Node]], name: str) -> None:
+    def _add_first(self, trail: list[Step], name: str) -> None:
         holder, key, node = trail[-1]
         if not (isinstance(node, Scalar) and node.is_null):
             raise self.refusal(node.line)
         if node.text or holder.flow:
             self._splice(node.start, node.end, f"[{_spelled(name)}]")
-            return
-        indent = self._usual_indent(None)
-        if self._may_be_made(trail, len(trail) - 1):
-            indent = 0 if indent else 2
-        self._add_lines(node.end, [f"{' ' * (self._column(key) + indent)}- {_spelled(name)}"])
+        elif self._goes_with_items(trail, key):
+            self._splice(node.end, node.end, f" [ {_spelled(name)} ]")
+        else:
+            self._add_lines(node.end, [f"{' ' * (self._column(key) + self._usual_indent())}- {_spelled(name)}"])
 
     def _place_for(self, name: str, key: Scalar, items: list[Scalar]) -> int:
         """The position whose line the name follows: a sorted list stays sorted, unless comments divide it."""
@@ -132,33 +154,27 @@ class Document:
             return items[-1].end
         return [key, *items][sum(other < normal(name) for other in names)].end
 
-    def _first_made_key(self, trail: list[tuple[Mapping, Scalar, Node]]) -> Scalar | None:
-        """The outermost key that stands only for the list's one item, in the form that `add` gives it."""
-        _, key, node = trail[-1]
-        below = _items(node)[0]
-        if self._indent(key, below) != self._usual_indent(node):
-            return None
-        first = None
-        for depth in reversed(range(len(trail))):
-            holder, key, _ = trail[depth]
-            if not self._may_be_made(trail, depth) or below.line != key.line + 1:
+    def _first_to_go(self, trail: list[Step], item: Scalar) -> Scalar:
+        """A list's only item, or the outermost key that stands for nothing else."""
+        first = item
+        for holder, key, _ in reversed(trail):
+            if not self._goes_with_items(trail, key) or first.line != key.line + 1:
                 break
-            first = below = key
+            first = key
             if len(holder.pairs) > 1:
                 break
         return first
 
-    def _may_be_made(self, trail: list[tuple[Mapping, Scalar, Node]], depth: int) -> bool:
-        holder, key, _ = trail[depth]
+    def _goes_with_items(self, trail: list[Step], key: Scalar) -> bool:
         # Without its key, an alias's name would be read as a login wherever it is used.
         is_alias = trail[0][1].text.lower() == "aliases"
-        return not is_alias and holder.pairs[-1][0] is key and self.text[key.end : self._line_end(key.end)] == ":"
+        return not is_alias and self.text[key.end : self._line_end(key.end)] == ":"
 
-    def _usual_indent(self, other_than: Node | None) -> int:
+    def _usual_indent(self) -> int:
         """How far the file's first list is indented from its key."""
         for keys, node in _lists(self._root, ()):
-            if isinstance(node, Sequence) and not node.flow and node is not other_than and _items(node):
-                return max(self._indent(self._trail(keys)[-1][1], _items(node)[0]), 0)
+            if isinstance(node, Sequence) and not node.flow and _items(node) and (trail := self._trail(keys)):
+                return max(self._indent(trail[-1][1], _items(node)[0]), 0)
         return 2
 
     def _indent(self, key: Scalar, item: Scalar) -> int:
@@ -171,8 +187,8 @@ class Document:
         after = self.text[item.end : self._line_end(item.end)]
         comma = re.compile(r"[ \t]*,[ \t]*|").match(self.text, item.end)
         if not before.strip() and re.fullmatch(r"\s*,?\s*(#.*)?", after):
-            self._remove_lines(item.start, item.end)
-        elif place and items[place - 1].line == item.line:
+            self._splice(*self._lines(item.start, item.end), "")
+        elif place and self.text[items[place - 1].end : item.start].strip(" \t") == ",":
             self._splice(items[place - 1].end, item.end, "")
         else:
             self._splice(item.start, comma.end() if comma else item.end, "")
@@ -181,13 +197,12 @@ class Document:
         end = self._line_end(position)
         self._splice(end, end, "".join(self._newline + line for line in lines))
 
-    def _remove_lines(self, start: int, end: int) -> None:
-        """The mirror of `_add_lines`: each line goes with the line end before it."""
+    def _lines(self, start: int, end: int) -> tuple[int, int]:
+        """The whole lines around a span. As in `_add_lines`, each goes with the line end before it."""
         start, end = self._line_start(start), self._line_end(end)
         if start:
-            self._splice(start - (2 if self.text.endswith("\r\n", 0, start) else 1), end, "")
-        else:
-            self._splice(0, end + len(self._newline), "")
+            return start - (2 if self.text.endswith("\r\n", 0, start) else 1), end
+        return 0, end + len(self._newline)
 
     def _column(self, key: Scalar) -> int:
         return key.start - self._line_start(key.start)

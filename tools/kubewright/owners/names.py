@@ -62,4 +62,7 @@ def listed(items: Sequence[str]) -> str:
 
 
 def printable(text: str) -> str:
+    """Text that cannot start a line or steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kubewright.owners import edits
 from kubewright.owners.edits import Harm, Place
-from kubewright.owners.names import ALIASES, APPROVERS, is_login
+from kubewright.owners.names import ALIASES, APPROVERS, OWNERS, is_login
 from kubewright.owners.resolver import Owners
 
 
@@ -45,14 +45,10 @@ def _people(owners: Owners) -> list[Place]:
 
 def _removed_approvers(harm: Harm, removed: set[Place]) -> Iterator[list[Place]]:
     """File by file, the farthest first, since one approver kept there serves the most paths."""
+    direct = [place for place in removed if place.keys[-1] == APPROVERS and place.path != ALIASES]
     layers = harm.before.layers[APPROVERS]
-    for layer in layers if harm.after.auto_approved else reversed(layers):
-        places = (
-            Place(ALIASES, ("aliases", grant.alias), grant.name) if grant.alias else None
-            for grant in layer.grants.values()
-        )
-        direct = {(layer.path, APPROVERS, grant.name) for grant in layer.grants.values() if not grant.alias}
-        yield [
-            *removed.intersection(places),
-            *(place for place in removed if (place.path, place.keys[-1], place.name) in direct),
-        ]
+    for path, grants in layers if harm.after.auto_approved else reversed(layers):
+        members = {Place(ALIASES, ("aliases", grant.alias), grant.name) for grant in grants.values()}
+        yield [*(removed & members), *(place for place in direct if place.path == path and place.name in grants)]
+    # What is left is a file whose auto-approval would spread once none of its filters had an approver.
+    yield [place for place in direct if harm.paths[0].startswith(place.path.removesuffix(OWNERS))]

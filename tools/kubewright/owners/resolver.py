@@ -20,7 +20,7 @@ from kubewright.owners.names import (
     parent,
     quoted,
 )
-from kubewright.owners.ownersfile import Entry, OwnersFile
+from kubewright.owners.ownersfile import OwnersFile
 from kubewright.owners.sources import LinkError, Revision, Source, WorkTree
 from kubewright.repo.config import FILE_NAME
 from kubewright.repo.errors import UserError
@@ -90,6 +90,9 @@ class Owners:
         self._chains: dict[str, tuple[OwnersFile, ...]] = {}
         self._ignored: dict[str, bool] = {"": False}
         self._ownerships: dict[object, Ownership] = {}
+        self._layers: dict[tuple[str, tuple[int, ...], str], Layer | None] = {}
+        # The directories in which a file's name makes no difference.
+        self._uniform: dict[str, Ownership] = {}
         for pattern in settings.ignore:
             try:
                 patterns.compiled(pattern)
@@ -116,9 +119,11 @@ class Owners:
     def of(self, path: str) -> Ownership:
         """Who owns a file, which need not exist. A directory's path ends in a slash; the root's is empty."""
         directory = parent(path)
-        chain = self.chain(directory)
-        if self.settings.markdown and path.endswith(".md") and (own := self.file(path)):
-            chain = (own, *chain)
+        own = self.file(path) if self.settings.markdown and path.endswith(".md") else None
+        if not own and (shared := self._uniform.get(directory)):
+            return shared
+        chain = (own, *self.chain(directory)) if own else self.chain(directory)
+        uniform = not own and not any(file.broken or (file.rules and file.rules[0].filtered) for file in chain)
         if is_repair := bool(chain and chain[0].broken and chain[0].path == path):
             chain = chain[1:]
         matched = tuple((file.path, _matching_rules(file, path)) for file in chain)
@@ -126,12 +131,14 @@ class Owners:
         key = matched, waivers
         if key not in self._ownerships:
             self._ownerships[key] = self._resolve(chain, [rules for _, rules in matched], waivers)
+        if uniform:
+            self._uniform[directory] = self._ownerships[key]
         return self._ownerships[key]
 
     def file(self, path: str) -> OwnersFile | None:
         """An OWNERS file or a Markdown file's front matter, unless it is missing or in an ignored directory."""
         if path not in self._files:
-            self._files[path] = None if self.ignores(parent(path)) else self._read(path)
+            self._files[path] = self._read(path)
         return self._files[path]
 
     def files(self) -> list[OwnersFile]:
@@ -171,11 +178,13 @@ class Owners:
         markdown = path.endswith(".md")
         try:
             data = self.source.read(path)
-        except LinkError as error:
-            return None if markdown else OwnersFile(path, findings=(Finding(path, 0, error.problem, warning=True),))
         except YamlError as error:
+            if self.ignores(parent(path)) or (markdown and isinstance(error, LinkError)):
+                return None
+            if isinstance(error, LinkError):
+                return OwnersFile(path, findings=(Finding(path, 0, error.problem, warning=True),))
             return ownersfile.refused(error, [])
-        if data is None:
+        if data is None or self.ignores(parent(path)):
             return None
         return ownersfile.parse_front_matter(data, path) if markdown else ownersfile.parse(data, path)
 
@@ -190,8 +199,9 @@ class Owners:
                 return Ownership(layers | {APPROVERS: []}, file.broken, auto_approved=False)
             is_nearest = not layers[APPROVERS]
             for role in climbing:
-                entries = [entry for rule in rules for entry in file.rules[rule].lists.get(role, ())]
-                if layer := self._layer(file, role, entries):
+                if (file.path, rules, role) not in self._layers:
+                    self._layers[file.path, rules, role] = self._layer(file, rules, role)
+                if layer := self._layers[file.path, rules, role]:
                     layers[role].append(layer)
             if is_nearest and file.path in waivers:
                 waived |= bool(layers[APPROVERS]) or not any(APPROVERS in rule.lists for rule in file.rules)
@@ -199,7 +209,8 @@ class Owners:
                 climbing = {role for role in climbing if not layers[role]}
         return Ownership(layers, None, auto_approved=waived)
 
-    def _layer(self, file: OwnersFile, role: str, entries: list[Entry]) -> Layer | None:
+    def _layer(self, file: OwnersFile, rules: tuple[int, ...], role: str) -> Layer | None:
+        entries = [entry for rule in rules for entry in file.rules[rule].lists.get(role, ())]
         grants: dict[str, Grant] = {}
         if role == LABELS:
             grants = {name: Grant(name, file.path, line) for name, line in entries if not self.bans(name)}

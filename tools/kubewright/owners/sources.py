@@ -56,7 +56,7 @@ class WorkTree:
         return self._paths
 
     def is_directory(self, path: str) -> bool:
-        return os.path.isdir(f"{self._root}/{path}") and not os.path.islink(f"{self._root}/{path}")
+        return os.path.isdir(file := f"{self._root}/{path}") and not os.path.islink(file)
 
     @cached_property
     def _paths(self) -> list[str]:

@@ -1,0 +1,147 @@
+"""`owners add` and `owners remove`."""
+
+import pytest
+
+ROOT = {"OWNERS": "approvers:\n- root\n", "net/a.go": ""}
+
+STYLES = [
+    None,
+    b"",
+    b"\n\r\n",
+    b"approvers: [a\n  b]\n",
+    b"# only a comment",
+    b"reviewers:\n",
+    b"approvers: # none yet\nreviewers: []\n",
+    b"approvers:\n- b\n- z\nreviewers:\n- z # why\n\n# trailing\n",
+    b"\xef\xbb\xbfapprovers:\r\n    - a  \r\n    - @Z\r\n",
+    b"approvers:\n  - z\n  - a",
+    b"approvers:\r- a\r",
+    b"approvers:\r\n- a\n- z\r\nlabels:\n- l\n",
+    b"---\n# caf\xc3\xa9 \xf0\x9f\x98\x80\napprovers: [ a, 'z' ]  # two\n...\n",
+    b"approvers: [\n  a,  # first\n  z,\n]\n",
+    b"approvers: [ a ]\nreviewers: [ ]\n",
+    b"  approvers:\n  - a\n  ",
+    b"filters:\n  '.*':\n    labels:\n      - l\n  \\.go$:\n    approvers:\n      - a\n",
+    b"filters:\n  \\.go$:\n    approvers:\n    - a\noptions:\n  no_parent_owners: false\n",
+]
+
+
+@pytest.mark.parametrize("text", STYLES)
+@pytest.mark.parametrize("flags", [["--approver"], ["--reviewer", "--approver", "--required-reviewer"]])
+def test_an_add_followed_by_a_remove_restores_the_file(repo, text, flags):
+    repo.write(ROOT | ({} if text is None else {"net/OWNERS": text}))
+    assert repo.run("owners", "add", "@Middle,007", "net", *flags).stdout == "changed net/OWNERS\n"
+    assert repo.run("owners", "approved", "--by", "middle", "net/a.go").status == 0
+    assert repo.run("owners", "remove", "middle,007", "net").status == 0
+    path = repo.root / "net/OWNERS"
+    assert (path.read_bytes() if path.exists() else None) == text
+
+
+@pytest.mark.parametrize(
+    ("before", "command", "after"),
+    [
+        ("reviewers:\n  - a\n  - z\n", "add m", "reviewers:\n  - a\n  - m\n  - z\n"),
+        ("reviewers:\n- z\n- a # why\n# next\n", "add m", "reviewers:\n- z\n- a # why\n- m\n# next\n"),
+        ("reviewers:\n- A\n", "add a", "reviewers:\n- A\n"),
+        ("labels:\n- l\n", "add no --approver", 'labels:\n- l\napprovers:\n- "no"\n'),
+        ("", "add a --filter \\.go$", 'filters:\n  "\\\\.go$":\n    reviewers:\n      - a\n'),
+        ("reviewers:\n# leads\n- a # why\n- b\n- '@A'\n", "remove a .", "reviewers:\n# leads\n- b\n"),
+        (
+            "reviewers: [a, b, c]\napprovers: [b, a]\n",
+            "remove a . --reviewer",
+            "reviewers: [b, c]\napprovers: [b, a]\n",
+        ),
+        ("reviewers: [\n  a, # why\n  b\n]\n", "remove a .", "reviewers: [\n  b\n]\n"),
+        ("reviewers: &all\n- a\n- b\napprovers: *all\n", "remove a .", "reviewers: &all\n- b\napprovers: *all\n"),
+        ("reviewers:\n- a\n- b\nlabels:\n- a\n", "remove a,b .", "labels:\n- a\n"),
+        (
+            "approvers:\n- a\n- b\nreviewers:\n- a\n- c\n",
+            "remove a,c . --emeritus",
+            "approvers:\n- b\nemeritus_approvers:\n- a\nemeritus_reviewers:\n- c\n",
+        ),
+    ],
+)
+def test_the_diff_is_only_the_intended_lines(repo, before, command, after):
+    repo.write(ROOT | {"net/OWNERS": before})
+    assert repo.run("owners", *command.split(), cwd="net").status == 0
+    assert repo.read("net/OWNERS") == after
+
+
+@pytest.mark.parametrize(
+    ("text", "command", "words"),
+    [
+        ("reviewers: &all [a]\napprovers: *all\n", "add b net", "by hand"),
+        ("reviewers:\n- a: b\n", "add b net", "by hand"),
+        ("approvers: [a\n", "add b net", "not valid YAML"),
+        ("approvers: [a\n", "remove a", "mend that first"),
+        ("approvers: [a]\n", "add b net --filter x", "would disable a filter"),
+        ("", "add b net --filter *.go --approver", "not a Go regular expression"),
+        ("", "add b net --filter *.go", "not a Go regular expression"),
+        ("", "add a:b net", "neither a GitHub login"),
+        ("", "add a b", "not a directory"),
+        ("", "add a --alias nowhere", "no alias"),
+        ("", "remove stranger", "not listed"),
+        ("approvers: [a]\n", "remove root,a", "without enough approvers"),
+        ("options: {no_parent_owners: true}\napprovers: [a]\n", "remove a", "to other people"),
+    ],
+)
+def test_an_unsafe_edit_is_refused_and_changes_nothing(repo, text, command, words):
+    repo.commit(files=ROOT | {"net/OWNERS": text})
+    result = repo.run("owners", *command.split())
+    assert result.status
+    assert words in result.stderr
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_file_that_only_a_filter_covers_keeps_its_approver(repo):
+    repo.write({"OWNERS": "filters:\n  OWNERS: {approvers: [root]}\n  go$: {approvers: [go]}\n", "a.go": ""})
+    assert "leave a.go without" in repo.run("owners", "remove", "go").stderr
+
+
+ALIASES = """\
+aliases:
+  net-approvers:
+    - leaver
+    - stayer
+  net-emeritus_approvers:
+    - earlier
+  disk-approvers:
+    - Leaver # since the start
+  braces: {leaver, stayer}
+"""
+
+
+def test_removal_reaches_the_whole_tree_and_the_aliases(repo):
+    files = {"net/OWNERS": "approvers:\n- net-approvers\n", "disk/OWNERS": "approvers:\n- disk-approvers\n"}
+    repo.write(ROOT | files | {"OWNERS_ALIASES": ALIASES, "disk/ssd/OWNERS": files["disk/OWNERS"]})
+    result = repo.run("owners", "remove", "leaver", "--emeritus", cwd="net")
+    assert result.stdout == "changed OWNERS_ALIASES\nchanged disk/OWNERS\n"
+    assert repo.read("OWNERS_ALIASES") == (
+        "aliases:\n  net-approvers:\n    - stayer\n  net-emeritus_approvers:\n    - earlier\n    - leaver\n"
+        "  disk-approvers:\n  braces: {stayer}\n"
+    )
+    assert repo.read("disk/OWNERS") == "approvers:\n- disk-approvers\nemeritus_approvers:\n- leaver\n"
+
+
+@pytest.mark.parametrize("alias", ["net-approvers", "braces", "empty"])
+def test_an_alias_is_restored_too(repo, alias):
+    repo.write(ROOT | {"OWNERS_ALIASES": f"{ALIASES}  empty:\n"})
+    assert repo.run("owners", "add", "joiner", "--alias", alias).status == 0
+    assert "joiner" in repo.read("OWNERS_ALIASES")
+    assert repo.run("owners", "remove", "joiner", "--alias", alias).status == 0
+    assert repo.read("OWNERS_ALIASES") == f"{ALIASES}  empty:\n"
+
+
+def test_front_matter_is_edited_and_the_text_below_is_not(repo):
+    page = "---\napprovers:\n- a\n- b\n---\n- a\n"
+    repo.write(ROOT | {"kubewright.toml": "[owners]\nmarkdown = true\n", "page.md": page})
+    assert repo.run("owners", "remove", "a").status == 0
+    assert repo.read("page.md") == "---\napprovers:\n- b\n---\n- a\n"
+
+
+def test_a_dry_run_prints_a_patch(repo):
+    repo.commit(files=ROOT)
+    patch = repo.run("owners", "add", "second", "--approver", "--dry-run").stdout
+    assert repo.git("status", "--porcelain") == ""
+    repo.git("apply", stdin=patch)
+    assert repo.read("OWNERS") == "approvers:\n- root\n- second\n"
