@@ -1,0 +1,69 @@
+"""Reads local branches as changes: their commit messages are their descriptions."""
+
+from collections.abc import Collection, Sequence
+
+from kubewright.forge.branch import BaseBranch
+from kubewright.forge.local import branch_heads
+from kubewright.notes.message import describe_commits
+from kubewright.repo.errors import UserError, did_you_mean
+from kubewright.repo.git import Git
+from kubewright.submitqueue.records import Change
+
+
+class Branches:
+    """Raises UserError if one of the names is not a branch, a tag or a commit."""
+
+    def __init__(self, git: Git, base: BaseBranch, names: Sequence[str], urgent: Collection[str] = ()) -> None:
+        self._git, self._base, self._urgent = git, base, urgent
+        refs = branch_heads(git, "refs/heads", "refs/remotes")
+        self._sources: dict[str, str] = {}
+        """For each name, the ref to follow, or else the commit."""
+        for name in (*urgent, *names):
+            ref = next((ref for ref in (f"refs/heads/{name}", f"refs/remotes/{name}", name) if ref in refs), None)
+            source = ref or git.find_commit(name)
+            if not source:
+                advice = did_you_mean(name, (ref.split("/", 2)[2] for ref in refs)) or "; check the name or fetch it"
+                raise UserError(f'"{name}" is not a branch or a commit{advice}')
+            # `git branch --format` and shell patterns list the base along with the rest.
+            if source != f"refs/heads/{base.name}":
+                self._sources[name] = source
+        if not self._sources:
+            raise UserError(f'"{base.name}" is the base; name the branches to land on it')
+        self._changes: dict[tuple[str, str], Change] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._sources)
+
+    def read(self) -> list[Change]:
+        """The changes as they are now. A branch that has been deleted is left out."""
+        heads, tip = self._heads(), None
+        for name, head in heads.items():
+            if (name, head) not in self._changes:
+                tip = tip or self._base.tip()
+                self._changes[name, head] = self._describe(name, head, tip, heads.values())
+        return [self._changes[name, head] for name, head in heads.items()]
+
+    def is_current(self, change: Change) -> bool:
+        source = self._sources[change.name]
+        return branch_heads(self._git, source).get(source) == change.head if "/" in source else True
+
+    def _heads(self) -> dict[str, str]:
+        refs = branch_heads(self._git, "refs/heads", "refs/remotes")
+        heads = {name: refs.get(source) if "/" in source else source for name, source in self._sources.items()}
+        return {name: head for name, head in heads.items() if head}
+
+    def _describe(self, name: str, head: str, tip: str, heads: Collection[str]) -> Change:
+        shape = ["--no-commit-header", "--encoding=UTF-8", "--topo-order", "--format=%H%x00%P%x00%an%x00%B%x00"]
+        fields = self._git.run("rev-list", *shape, head, f"^{tip}").split("\0")
+        authors, messages = [], []
+        for commit, parents, author, message in zip(*(fields[offset::4] for offset in range(4)), strict=False):
+            # What lies below belongs to a branch that this one is stacked on, and is told of in its merge.
+            if commit.strip() != head and commit.strip() in heads:
+                break
+            if " " not in parents:
+                authors.append(author)
+                messages.append(message)
+        title, description = describe_commits(messages[::-1])
+        author = authors[-1] if authors else ""
+        return Change(name, head, title or name, description, author=author, priority=int(name in self._urgent))

@@ -1,0 +1,148 @@
+"""Merges changes into commits without a work tree. The same inputs give the same commits."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from kubewright.notes.message import Landing, merge_message, squash_message
+from kubewright.repo.errors import UserError
+from kubewright.repo.git import Git, GitError
+from kubewright.submitqueue.records import Change
+
+# How far back a squash is recognised. A merge is recognised at any distance, by its ancestry.
+_RECENT_COMMITS = 5000
+_USAGE_STATUS = 129
+
+
+class Person(NamedTuple):
+    name: str
+    email: str
+
+
+class ConflictError(Exception):
+    def __init__(self, change: Change, paths: Sequence[str]) -> None:
+        super().__init__(change.name)
+        self.change, self.paths = change, tuple(paths)
+        """There are no paths if the histories are unrelated."""
+
+
+class Candidates:
+    def __init__(self, git: Git, method: str, committer: Person | None) -> None:
+        self._git, self._squash, self._given_committer = git, method == "squash", committer
+        # Candidates share long prefixes, and each of these is a git process.
+        self._merged_tree = lru_cache(4096)(self._merge_trees)
+        self._commit = lru_cache(4096)(self._write_commit)
+        self._origin = lru_cache(4096)(self._read_origin)
+
+    def stack(
+        self, base: str, batches: Sequence[Sequence[Change]], *, not_before: int = 0, delay: int = 0
+    ) -> list[str]:
+        """A commit for each change, each on top of the one before. Raises ConflictError.
+
+        A commit is dated like the newest of its inputs. A `delay` of some seconds makes the last one another commit.
+        """
+        commits, tip, date = [], base, max(self._origin(base)[0], not_before)
+        for batch in batches:
+            names = tuple(str(change.number or change.name) for change in batch)
+            for change in batch:
+                tree = self.merged_tree(tip, change)
+                head_date, author = self._origin(change.head)
+                date = max(date, head_date, int(change.ready_at)) + (delay if change is batches[-1][-1] else 0)
+                landing = _landing(change, names)
+                if self._squash:
+                    tip = self._commit(tree, (tip,), squash_message(landing), date, author)
+                else:
+                    tip = self._commit(tree, (tip, change.head), merge_message(landing), date, self._committer)
+                commits.append(tip)
+        return commits
+
+    def empty_commit(self, base: str, delay: int) -> str:
+        """The base's tree as a commit of its own, for a CI that tests each commit once."""
+        date = self._origin(base)[0] + delay
+        return self._commit(f"{base}^{{tree}}", (base,), "Test the base by itself\n", date, self._committer)
+
+    def merged_tree(self, tip: str, change: Change) -> str:
+        """Raises ConflictError."""
+        tree, conflicts = self._merged_tree(tip, change.head)
+        if not tree:
+            raise ConflictError(change, conflicts)
+        return tree
+
+    def already_in(self, tip: str, heads: Collection[str]) -> dict[str, str]:
+        """Those of the heads that a branch holds, each with the commit by which a queue landed it, or else ""."""
+        if not heads:
+            return {}
+        listed = "".join(f"{revision}\n" for revision in (*heads, f"^{tip}")).encode()
+        outside = set(self._git.run("rev-list", "--stdin", stdin=listed).split())
+        found = {head: "" for head in heads if head not in outside}
+        shape = "--format=%H %(trailers:key=Merged-head,valueonly,separator=%x20)"
+        # A change landed after its own history parted from the branch, so the search ends where they meet.
+        bound = self._common_ancestor(tip, heads) if not found else []
+        log = self._git.run(
+            "rev-list", "--first-parent", f"-{_RECENT_COMMITS}", "--no-commit-header", shape, tip, *bound
+        )
+        for commit, *landed in (line.split() for line in log.split("\n") if line):
+            found |= {head: commit for head in landed if head in heads}
+        return found
+
+    def descends(self, commit: str, ancestor: str) -> bool:
+        return not self._git.run("rev-list", "-1", ancestor, f"^{commit}")
+
+    def _common_ancestor(self, tip: str, heads: Collection[str]) -> list[str]:
+        if len(heads) > 100:
+            return []
+        try:
+            return [f"^{self._git.run('merge-base', '--octopus', tip, *heads)}"]
+        except GitError:
+            return []
+
+    def _merge_trees(self, tip: str, head: str) -> tuple[str, list[str]]:
+        try:
+            merged = self._git.run("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", tip, head)
+        except GitError as error:
+            if error.exit_status == 1 and error.stdout:
+                return "", list(filter(None, error.stdout.split("\0")[1:]))
+            if "unrelated histories" in error.stderr:
+                return "", []
+            if error.exit_status == _USAGE_STATUS:
+                raise UserError("the queue needs git 2.38 or later; upgrade git") from None
+            raise
+        return merged.rstrip("\0"), []
+
+    def _write_commit(self, tree: str, parents: tuple[str, ...], message: str, date: int, author: Person) -> str:
+        environment: dict[str, str] = {}
+        for role, person in (("AUTHOR", author), ("COMMITTER", self._committer)):
+            values = {"NAME": person.name, "EMAIL": person.email, "DATE": f"@{date} +0000"}
+            environment |= {f"GIT_{role}_{key}": value for key, value in values.items()}
+        options = [word for parent in parents for word in ("-p", parent)]
+        command = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", *options, tree]
+        return self._git.run(*command, stdin=message.encode(errors="replace"), env=environment)
+
+    def _read_origin(self, commit: str) -> tuple[int, Person]:
+        shown = self._git.run("rev-list", "-1", "--no-commit-header", "--format=%ct%x00%an%x00%ae", commit)
+        date, name, email = shown.split("\0")
+        return int(date or 0), Person(name, email) if name else self._committer
+
+    @cached_property
+    def _committer(self) -> Person:
+        if self._given_committer:
+            return self._given_committer
+        try:
+            name, _, rest = self._git.run("var", "GIT_COMMITTER_IDENT").partition(" <")
+        except GitError:
+            return Person("kubewright", "kubewright@localhost")
+        return Person(name, rest.partition(">")[0])
+
+
+def _landing(change: Change, batch: tuple[str, ...]) -> Landing:
+    return Landing(
+        number=change.number,
+        source=change.source or change.name,
+        title=change.title,
+        description=change.description,
+        author=change.author,
+        labels=change.labels,
+        approvers=change.approvers,
+        head=change.head,
+        batch=batch,
+    )

@@ -1,0 +1,198 @@
+"""Keeps a queue's state and history in SQLite, so that any later process can go on from the last commit."""
+
+import contextlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import msgspec
+
+from kubewright.repo.errors import UserError
+from kubewright.repo.git import Git
+from kubewright.submitqueue.board import Board, Entry, Rates, Trial
+from kubewright.submitqueue.records import FlakyTarget, Pause, Run, Verdict, Waiting
+
+FILE_NAME = "journal.db"
+VERSION = 1
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE state (kind TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (kind, key));
+CREATE TABLE verdicts (id INTEGER PRIMARY KEY, at REAL NOT NULL, value TEXT NOT NULL);
+CREATE TABLE runs (id INTEGER PRIMARY KEY, at REAL NOT NULL, commit_id TEXT NOT NULL, value TEXT NOT NULL);
+CREATE INDEX runs_by_commit ON runs (commit_id);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+_HISTORY_SECONDS = 90 * 24 * 3600
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class Header:
+    base: str = ""
+    tip: str = ""
+    """The commit that the board is relative to."""
+    runner: str = ""
+    paused: Pause | None = None
+    losses: int = 0
+    """Runs that have vanished one after another."""
+    merged: int = 0
+    rejected: int = 0
+    runs: int = 0
+
+
+@dataclass
+class State:
+    header: Header = field(default_factory=Header)
+    board: Board = field(default_factory=Board)
+    waiting: dict[int, Waiting] = field(default_factory=dict)
+    """By the id of the board's entry."""
+    runs: dict[int, Run] = field(default_factory=dict)
+    """By the id of the board's trial."""
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    """By name, for the changes that are still offered."""
+    flaky: dict[str, FlakyTarget] = field(default_factory=dict)
+
+
+def queues_directory(git: Git) -> str:
+    return os.path.join(os.path.realpath(git.repo.common_dir), "kubewright", "queue")
+
+
+def state_directory(git: Git, base: str) -> str:
+    """Where the queue of a base branch keeps its journal and logs. All work trees of a repository share it."""
+    return os.path.join(queues_directory(git), quote(base, safe="", errors="surrogateescape"))
+
+
+class Journal:
+    """Nothing that is written counts until `save`."""
+
+    def __init__(self, directory: str) -> None:
+        self.path = os.path.join(directory, FILE_NAME)
+        self._saved: dict[tuple[str, Any], object] = {}
+        with self._explained():
+            self._database = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
+            self.version: int = self._database.execute("PRAGMA user_version").fetchone()[0]
+        if self.version > VERSION:
+            self.close()
+            raise UserError(f"{self.path}: a newer kubewright wrote this journal; upgrade kubewright")
+
+    def prepare(self) -> None:
+        """Make a new journal ready. Only the holder of the queue's lock may."""
+        with self._explained():
+            if not self.version:
+                self._database.executescript(_SCHEMA)
+                self.version = VERSION
+
+    def close(self) -> None:
+        self._database.close()
+
+    def load(self) -> State:
+        """The state as last saved. Whatever was written since is dropped."""
+        state, rows = State(), dict[str, dict[Any, str]]()
+        with self._explained():
+            self._database.rollback()
+            for kind, key, value in self._database.execute("SELECT kind, key, value FROM state ORDER BY rowid"):
+                rows.setdefault(kind, {})[json.loads(key)] = value
+
+            def read(kind: str, record: type[Record]) -> dict[Any, Record]:
+                return {key: _decode(value, record) for key, value in rows.get(kind, {}).items()}
+
+            state.header = read("header", Header).get(0, Header())
+            state.board.rates = read("rates", Rates).get(0, Rates())
+            state.board.serial = read("serial", int).get(0, 0)
+            state.board.entries, state.board.trials = read("entry", Entry), read("trial", Trial)
+            state.waiting, state.runs = read("waiting", Waiting), read("run", Run)
+            state.verdicts, state.flaky = read("verdict", Verdict), read("flaky", FlakyTarget)
+        self._saved = _rows(state)
+        return state
+
+    def save(self, state: State) -> None:
+        """Commit the state. Records never change in place, so only those that were replaced are written."""
+        suspicions = [entry.suspicion for entry in state.board.entries.values() if entry.suspicion]
+        cited = {number for suspicion in suspicions for number in (suspicion.since, suspicion.judged)}
+        for number in state.runs.keys() - state.board.trials.keys() - cited:
+            del state.runs[number]
+        rows = _rows(state)
+        gone = [(kind, json.dumps(key)) for kind, key in self._saved.keys() - rows.keys()]
+        changed = [
+            (kind, json.dumps(key), _encode(value))
+            for (kind, key), value in rows.items()
+            if self._saved.get((kind, key)) is not value
+        ]
+        with self._explained():
+            if gone or changed:
+                self._database.executemany("DELETE FROM state WHERE kind = ? AND key = ?", gone)
+                upsert = "INSERT INTO state VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value"
+                self._database.executemany(upsert, changed)
+            self._database.commit()
+        self._saved = rows
+
+    def add_verdict(self, verdict: Verdict) -> None:
+        self._query("INSERT INTO verdicts (at, value) VALUES (?, ?)", verdict.at, _encode(verdict))
+
+    def add_run(self, run: Run) -> None:
+        insert = "INSERT INTO runs (at, commit_id, value) VALUES (?, ?, ?)"
+        self._query(insert, run.finished, run.request.commit, _encode(run))
+
+    def prune(self, now: float) -> None:
+        for table in ("verdicts", "runs"):
+            self._query(f"DELETE FROM {table} WHERE at < ?", now - _HISTORY_SECONDS)
+
+    def verdicts(self, limit: int) -> list[Verdict]:
+        """Newest first."""
+        rows = self._query("SELECT value FROM verdicts ORDER BY id DESC LIMIT ?", limit)
+        return [_decode(value, Verdict) for (value,) in rows]
+
+    def runs(self, limit: int) -> list[Run]:
+        """Those that have ended, newest first."""
+        return [
+            _decode(value, Run) for (value,) in self._query("SELECT value FROM runs ORDER BY id DESC LIMIT ?", limit)
+        ]
+
+    def has_tested(self, commit: str) -> bool:
+        return bool(self._query("SELECT 1 FROM runs WHERE commit_id = ? LIMIT 1", commit))
+
+    def _query(self, statement: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._database.execute(statement, values).fetchall()
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise UserError(f"{self.path}: the queue's journal cannot be used: {error}") from None
+        except (sqlite3.DatabaseError, msgspec.ValidationError, json.JSONDecodeError) as error:
+            raise UserError(
+                f"{self.path}: the queue's journal is damaged ({error}); delete it, which loses only history"
+            ) from None
+
+
+def _rows(state: State) -> dict[tuple[str, Any], object]:
+    tables: dict[str, Mapping[Any, object]] = {
+        "header": {0: state.header},
+        "rates": {0: state.board.rates},
+        "serial": {0: state.board.serial},
+        "entry": state.board.entries,
+        "trial": state.board.trials,
+        "waiting": state.waiting,
+        "run": state.runs,
+        "verdict": state.verdicts,
+        "flaky": state.flaky,
+    }
+    return {(kind, key): value for kind, table in tables.items() for key, value in table.items()}
+
+
+def _encode(record: object) -> str:
+    # Unlike msgspec's own encoder, json takes the lone surrogates that stand for bytes that are not UTF-8.
+    return json.dumps(msgspec.to_builtins(record))
+
+
+def _decode(text: str, kind: type[Record]) -> Record:
+    return msgspec.convert(json.loads(text), kind)

@@ -1,0 +1,1 @@
+"""Runners that test candidates on this machine: a shell command, and Bazel."""

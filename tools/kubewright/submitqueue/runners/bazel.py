@@ -1,0 +1,66 @@
+"""Tests a candidate with Bazel.
+
+The queue's targets are whole packages, as `//pkg:all`. That takes in what macros declare, leaves out what is tagged
+manual, and stays meaningful in a tree where a rule does not exist yet.
+"""
+
+import os
+import shutil
+from urllib.parse import quote
+
+from kubewright.bazel import results
+from kubewright.bazel.client import Bazel
+from kubewright.bazel.results import Status, TargetResult
+from kubewright.repo.settings.bazel import BazelSettings
+from kubewright.submitqueue.board import WHOLE
+from kubewright.submitqueue.runner import Failure, Outcome
+from kubewright.submitqueue.runners.supervisor import Assignment
+
+_MAX_LOGS = 50
+
+
+def package_of(label: str) -> str:
+    """The queue's target for a label or a pattern."""
+    package = label.partition(":")[0]
+    return f"{package}:all" if package.startswith("//") and not package.endswith("...") else WHOLE
+
+
+def perform(assignment: Assignment) -> Outcome:
+    request = assignment.request
+    absent = {target for target in request.targets - {WHOLE} if not _exists(target, assignment.tree)}
+    patterns = ["//..."] if WHOLE in request.targets else sorted(request.targets - absent)
+    # The base is run to see whether it passes now, and a cached pass would not tell.
+    flags = ["--keep_going", *assignment.options["flags"], *([] if request.changes else ["--nocache_test_results"])]
+    bazel = Bazel(assignment.tree, BazelSettings(*map(tuple, assignment.options["settings"])))
+    result = bazel.test(patterns, flags, log=assignment.log, timeout=request.timeout, cancel=assignment.cancel)
+    flaky = _with_logs([target for target in result.targets.values() if target.status is Status.FLAKY], assignment)
+    if result.passed:
+        return Outcome(True, log=assignment.log, flaky=flaky)
+    failures = _with_logs(result.failures, assignment)
+    if result.outcome is not results.Outcome.FAILED or not failures:
+        timed_out = result.outcome is results.Outcome.TIMED_OUT
+        summary = assignment.timed_out if timed_out else f"Bazel ended with status {result.exit_code}"
+        return Outcome(False, failures, summary, assignment.log, frozenset(absent), flaky)
+    fine = {target.label for target in result.targets.values() if target.status in (Status.PASSED, Status.FLAKY)}
+    passes = {*map(package_of, fine)} - {*map(package_of, result.targets.keys() - fine)}
+    summary = {Status.TIMED_OUT: "timed out", Status.FAILED_TO_BUILD: "does not build"}.get(
+        result.failures[0].status, ""
+    )
+    return Outcome(False, failures, summary, assignment.log, frozenset(passes | absent), flaky)
+
+
+def _exists(target: str, tree: str) -> bool:
+    package = target.removeprefix("//").partition(":")[0]
+    return any(os.path.isfile(os.path.join(tree, package, name)) for name in ("BUILD.bazel", "BUILD"))
+
+
+def _with_logs(targets: list[TargetResult], assignment: Assignment) -> tuple[Failure, ...]:
+    """Bazel's next command in this work tree replaces its logs, so they are copied."""
+    failures = []
+    for index, target in enumerate(targets):
+        log = assignment.log
+        if index < _MAX_LOGS and target.log and os.path.isfile(target.log):
+            name = quote(target.label.rpartition(":")[2], safe="", errors="surrogateescape")[:100]
+            log = shutil.copyfile(target.log, os.path.join(assignment.directory, f"{index + 1}-{name}.log"))
+        failures.append(Failure(target.label, log, package_of(target.label)))
+    return tuple(failures)
