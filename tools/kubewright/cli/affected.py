@@ -1,0 +1,80 @@
+"""`kubewright affected`: the Bazel targets that a change can reach."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+from kubewright.cli.output import add_format, print_json
+
+if TYPE_CHECKING:
+    from kubewright.index.affected import Affected
+    from kubewright.repo.workspace import Workspace
+
+_NOTES_SHOWN = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--since", required=True, metavar="REF", help="take what changed since HEAD parted from REF, committed or not"
+    )
+    parser.add_argument("--tests", action="store_true", help="list only the tests")
+    parser.add_argument("--skip-manual", action="store_true", help="leave out targets tagged manual, as //... does")
+    add_format(parser, "text", "json")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from kubewright.repo.workspace import Workspace
+
+    answer = affected_since(Workspace.find(), arguments.since)
+    manual, manual_tests = ([], []) if arguments.skip_manual else (answer.manual, answer.manual_tests)
+    tests = sorted(answer.tests + manual_tests)
+    labels = tests if arguments.tests else sorted(answer.labels + manual)
+    if arguments.format == "json":
+        print_json(
+            {
+                "labels": labels,
+                "tests": tests,
+                "manual": manual_tests if arguments.tests else manual,
+                "everything": answer.everything,
+                "reason": answer.reason or None,
+                "notes": answer.notes,
+            }
+        )
+    else:
+        explain(answer)
+        sys.stdout.writelines(f"{label}\n" for label in labels)
+    return 0
+
+
+def affected_since(workspace: Workspace, revision: str) -> Affected:
+    from kubewright.index.affected import affected
+    from kubewright.index.tree import Index
+
+    changed = workspace.git.changed_since(revision)
+    require_bazel_root(workspace)
+    index = Index(workspace)
+    answer = affected(index, changed)
+    index.save()
+    return answer
+
+
+def require_bazel_root(workspace: Workspace) -> None:
+    """Labels count from the repository's root, so they would be wrong for a Bazel workspace further down."""
+    from kubewright.repo.errors import UserError
+    from kubewright.repo.workspace import BAZEL_ROOT_FILES, nearest
+
+    inner = nearest(".", BAZEL_ROOT_FILES)
+    if inner and inner.startswith(f"{workspace.root}/") and nearest(workspace.root, BAZEL_ROOT_FILES) != workspace.root:
+        raise UserError(f"{inner}: a Bazel workspace must be at the root of its git repository, {workspace.root}")
+
+
+def explain(answer: Affected) -> None:
+    """Say on standard error why the answer is wider than the change."""
+    if answer.everything:
+        print(f"Every target is affected: {answer.reason}", file=sys.stderr)
+    for note in answer.notes[:_NOTES_SHOWN]:
+        print(f"{note}; what it declares counts as affected by any change", file=sys.stderr)
+    if len(answer.notes) > _NOTES_SHOWN:
+        print(f"and {len(answer.notes) - _NOTES_SHOWN} more; `--format json` lists them all", file=sys.stderr)

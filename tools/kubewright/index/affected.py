@@ -1,0 +1,144 @@
+"""The targets that a change can reach. The answer may hold too many, and never too few."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from kubewright.index.foundations import ROOT_FILES, WILDCARDS, Foundations
+from kubewright.index.loading import records
+from kubewright.index.loading.globs import Glob
+from kubewright.index.packages import BUILD_NAMES, ancestors, is_within
+from kubewright.index.reach import Reach, RuleId
+from kubewright.index.targets import PRELUDE, Graph, target_graph
+from kubewright.index.tree import Index
+from kubewright.repo.config import FILE_NAME
+from kubewright.repo.settings.affected import AffectedSettings
+
+_SETUP = (*ROOT_FILES, ".bazelignore", ".bazeliskrc", ".bazelversion", ".gitmodules", "tools/bazel", PRELUDE, FILE_NAME)
+_SHAPES_EVERY_BUILD = Glob(
+    [
+        *_SETUP,
+        *("**/*.bzl", "**/*.scl", "**/.bazelrc", "**/*.bazelrc"),
+        *("**/*.lock", "**/*.lock.*", "**/*-lock.*", "**/*_lock.*", "**/*requirements*.txt", "requirements/*.txt"),
+        *("**/go.mod", "**/go.sum", "**/go.work", "**/go.work.sum"),
+    ],
+    ["**/testdata/**/*.txt", "**/testdata/**/go.mod", "**/testdata/**/go.sum"],
+)
+_READ_BY_PEOPLE = (
+    *("**/*.md", "**/*.rst", "**/*.adoc", "docs/**", ".github/**", "**/README*", "**/LICENSE*", "**/NOTICE*"),
+    *("**/OWNERS", "OWNERS_ALIASES", "**/CODEOWNERS", "**/SECURITY_CONTACTS", "**/.import-restrictions"),
+    *("**/.gitignore", "**/.editorconfig"),
+)
+_SOURCE_SUFFIXES = (".go", ".proto", ".py", ".pyi")
+
+
+class Affected(NamedTuple):
+    """Sorted labels, as `//package:name`. `//package:all` stands for targets whose names are not known."""
+
+    labels: list[str]
+    """What `//...` would build of the affected targets, tests included."""
+    tests: list[str]
+    """The tests among `labels`."""
+    manual: list[str]
+    """The other affected targets, which are tagged `manual`."""
+    manual_tests: list[str]
+    """The tests among `manual`."""
+    everything: bool
+    """Whether the answer was widened to every target. The lists then hold them all."""
+    reason: str
+    """Why it was."""
+    notes: list[str]
+    """The places that could not be seen through, whose targets count as affected by any change."""
+    flags: list[str]
+    """What Bazel needs in order to treat `labels` as it treats a wildcard."""
+
+
+def affected(index: Index, changed: Iterable[str]) -> Affected:
+    """What the changed, added and deleted paths reach in the work tree, which must already hold the change."""
+    paths = sorted({path.rstrip("/") for path in changed})
+    if not paths:
+        return Affected([], [], [], [], False, "", [], [])
+    graph = target_graph(index)
+    reach = Reach(index, graph)
+    reason = next(_reasons_to_widen(index, graph, reach, paths), "")
+    every_rule = [(name, number) for name, package in graph.packages.items() for number in range(len(package.rules))]
+    return _answer(graph, every_rule if reason else reach.rules, reason)
+
+
+def _reasons_to_widen(index: Index, graph: Graph, reach: Reach, paths: list[str]) -> Iterator[str]:
+    """Spreads the change as it goes, so that `reach` is complete if there is no reason."""
+    yield from graph.foundations.notes
+    aliases = {path: graph.places.aliases(path) for path in paths}
+    for path in paths:
+        yield from filter(None, (_shapes_every_build(alias, graph.foundations) for alias in aliases[path]))
+    ignored = Glob(_READ_BY_PEOPLE + index.workspace.config.get(AffectedSettings).ignore)
+    rewritten = {path.rpartition("/")[0] for path in paths if path.rpartition("/")[2] in BUILD_NAMES}
+    for path in paths:
+        inert = ignored.matches(path)
+        placed = [reach.change(alias) for alias in aliases[path]]
+        if not inert:
+            for alias in aliases[path]:
+                reach.flagged(_owner(alias, graph), records.UNNAMED)
+        if not any(placed) and not inert and not _place_by_package(index, graph, reach, path, rewritten):
+            yield f"{path} belongs to no target, so it is not known what reads it"
+    for directory, package in graph.packages.items():
+        if package.notes:
+            reach.flagged(directory, records.BLIND)
+    reach.spread()
+    yield from _reached_foundations(graph, reach)
+
+
+def _shapes_every_build(path: str, base: Foundations) -> str:
+    if _SHAPES_EVERY_BUILD.matches(path):
+        return f"{path} changed"
+    sources = [base.files.get(path), *(base.directories.get(directory) for directory in (path, *ancestors(path)))]
+    return next((f"{path} changed, and {source} uses it" for source in sources if source), "")
+
+
+def _owner(path: str, graph: Graph) -> str:
+    return next((directory for directory in ancestors(path) if directory in graph.packages), "")
+
+
+def _place_by_package(index: Index, graph: Graph, reach: Reach, path: str, rewritten: set[str]) -> bool:
+    """Account for a file that no rule names: one that left with its BUILD file's change, or a source beside one."""
+    if not os.path.lexists(index.workspace.path(path)):
+        owner = _owner(path, graph)
+        if any(directory in rewritten and is_within(directory, owner) for directory in ancestors(path)):
+            return True
+    if not path.endswith(_SOURCE_SUFFIXES) or path.rpartition("/")[0] not in graph.packages:
+        return False
+    for alias in graph.places.aliases(path):
+        reach.package(alias.rpartition("/")[0])
+    return True
+
+
+def _reached_foundations(graph: Graph, reach: Reach) -> Iterator[str]:
+    """Any target may use a toolchain, a platform or whatever else the workspace and the options name."""
+    tools = {name for name, number in reach.rules if graph.packages[name].rules[number].flags & records.TOOLCHAIN}
+    for (package, name), source in graph.foundations.labels.items():
+        if package.rpartition("/")[2] == "...":
+            reached = any(is_within(other, package[:-3].rstrip("/")) for other in tools | reach.whole_packages)
+        else:
+            reached = (package, name) in reach.labels or (name in WILDCARDS and package in tools)
+        if reached:
+            yield f"the change reaches //{package}:{name}, and {source} uses it"
+
+
+def _answer(graph: Graph, rules: Iterable[RuleId], reason: str) -> Affected:
+    groups: list[set[str]] = [set(), set(), set(), set()]
+    for directory, number in rules:
+        siblings = graph.packages[directory].rules
+        name, flags = siblings[number][:2]
+        if flags & records.HIDDEN:
+            continue
+        if flags & records.UNNAMED:
+            # Bazel reads `:all` as a target's name if the package has such a target.
+            name = "all-targets" if any(rule.name == "all" for rule in siblings) else "all"
+        first = 2 if flags & records.MANUAL else 0
+        for group in groups[first : first + (2 if flags & records.TEST else 1)]:
+            group.add(f"//{directory}:{name}")
+    labels, tests, manual, manual_tests = map(sorted, groups)
+    notes = sorted({note for package in graph.packages.values() for note in package.notes})
+    constrained = any(rule.flags & records.CONSTRAINED for package in graph.packages.values() for rule in package.rules)
+    options = ["--skip_incompatible_explicit_targets"] if constrained else []
+    return Affected(labels, tests, manual, manual_tests, bool(reason), reason, notes, options)

@@ -1,0 +1,175 @@
+"""What every target stands on: the files and labels that WORKSPACE, MODULE.bazel and .bazelrc name."""
+
+import os
+import re
+from typing import NamedTuple
+
+from kubewright.index.packages import BUILD_NAMES, is_within, join
+from kubewright.index.tree import Index
+from kubewright.repo.config import FILE_NAME
+from kubewright.repo.errors import UserError
+from kubewright.repo.settings.bazel import BazelSettings
+from kubewright.repo.text import read_text
+from kubewright.starlark import labels, syntax
+from kubewright.starlark.parser import MAX_CHARACTERS, parse
+
+ROOT_FILES = ("WORKSPACE", "WORKSPACE.bazel", "WORKSPACE.bzlmod", "MODULE.bazel", "REPO.bazel")
+WILDCARDS = ("all", "*", "all-targets")
+
+_LOCAL_REPOSITORIES = ("local_repository", "new_local_repository", "local_path_override")
+_LABEL = r"""(?<![\w:/@.~+}])(?:@@?[\w.~+-]*+)?//[^\s"',=()\[\]]*"""
+
+
+class Foundations(NamedTuple):
+    files: dict[str, str]
+    """The paths that they name, each with the file that names it."""
+    directories: dict[str, str]
+    """Likewise, the directories in which any file may matter."""
+    labels: dict[tuple[str, str], str]
+    """Likewise their labels and target patterns, as package and name."""
+    repos: dict[str, str]
+    """The usual name of each repository that has another here; for the main repository, the empty string."""
+    local_repos: list[str]
+    deleted_packages: list[str]
+    notes: list[str]
+    """Where and why one of the files could not be read."""
+
+
+def foundations(index: Index) -> Foundations:
+    workspace = index.workspace
+    settings = workspace.config.get(BazelSettings)
+    options = " ".join(("build", *settings.command, *settings.startup_flags, *settings.flags))
+    cached = workspace.cache.load("foundations")
+    if cached and cached[0] == options and all(index.file_stamp(path) == stamp for path, stamp in cached[1].items()):
+        return Foundations(*cached[2])
+    survey = _Survey(index, options)
+    workspace.cache.store("foundations", (options, survey.stamps, tuple(survey.found)))
+    return survey.found
+
+
+def read_starlark(index: Index, path: str) -> syntax.File:
+    try:
+        return parse(read_text(index.workspace.path(path), path, MAX_CHARACTERS), path)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+
+
+class _Survey:
+    """Reads the files for the words in them, and runs none: any string there may be a label or a path."""
+
+    def __init__(self, index: Index, options: str) -> None:
+        self._index = index
+        self.found = Foundations({}, {}, {}, {}, [], [], [])
+        self.stamps: dict[str, int] = {}
+        self._pending = [(path, "") for path in (".bazelrc", *ROOT_FILES)]
+        self._read_pending()
+        self._read_options(options, FILE_NAME)
+        self._read_pending()
+
+    def _read_pending(self) -> None:
+        while self._pending:
+            path, package = self._pending.pop()
+            if path not in self.stamps:
+                self.stamps[path] = self._index.file_stamp(path)
+                self.found.files.setdefault(path, path)
+                if os.path.isfile(self._index.workspace.path(path)):
+                    self._read(path, package)
+
+    def _read(self, path: str, package: str) -> None:
+        try:
+            if path in ROOT_FILES or path.endswith((".bzl", ".MODULE.bazel")):
+                self._read_starlark(path, package)
+                return
+            with open(self._index.workspace.path(path), encoding="utf-8-sig", errors="replace") as file:
+                text = file.read(MAX_CHARACTERS)
+        except UserError as error:
+            self.found.notes.append(str(error))
+            return
+        if "bazelrc" in path or path.endswith(".rc"):
+            self._read_options(text, path)
+        elif path.endswith(("go.mod", "go.work")):
+            for target in re.findall(r"=>\s*(\.\.?/\S*)", text):
+                self._note_directory(join(os.path.dirname(path), target), path)
+        else:
+            # A BUILD file or a patch for another repository, where `//` alone means that one.
+            self._note_labels([label for label in re.findall(_LABEL, text) if label[0] == "@"], "", path)
+
+    def _read_options(self, text: str, path: str) -> None:
+        for line in re.sub(r"(?m)(?:^|\s)#.*", "", text.replace("\\\n", " ")).splitlines():
+            line = re.sub(r"--\w*filter[= ]\S*", "", line).replace("%workspace%/", "")
+            self._note_labels(re.findall(_LABEL, re.sub(r"--(?:no)?(?=[/@])", " ", line)), "", path)
+            for word in re.split(r"""[\s"',=]+""", line):
+                self._note_path(word, path)
+            if imported := re.match(r"""\s*(?:try-)?import\s+["']?([^"']*)""", line):
+                self._note_path(imported[1].strip(), path)
+            if deleted := re.match(r"\s*(?:build|common|test)\s.*--deleted_packages[= ](\S+)", line):
+                self.found.deleted_packages.extend(name.lstrip("/") for name in deleted[1].strip("\"'").split(","))
+
+    def _read_starlark(self, path: str, package: str) -> None:
+        for statement in read_starlark(self._index, path).statements:
+            if isinstance(statement, syntax.PlainCall):
+                statement = syntax.expand(statement)
+            for node in syntax.walk(statement):
+                if isinstance(node, syntax.Call):
+                    self._read_call(node, path)
+                elif isinstance(node, syntax.Load):
+                    self._note_labels([node.module], package, path)
+                elif isinstance(node, syntax.String):
+                    words = re.findall(_LABEL, node.value) if "//" in node.value else []
+                    self._note_labels([node.value] if node.value[:1] == ":" else words, package, path)
+                    for directory in {"", package}:
+                        self._note_path(join(directory, node.value), path)
+
+    def _read_call(self, call: syntax.Call, path: str) -> None:
+        given = {
+            arg.key: arg.right.value
+            for arg in call.args
+            if isinstance(arg, syntax.Assign) and isinstance(arg.right, syntax.String)
+        }
+        kind = call.kind.removeprefix("native.")
+        if kind in ("workspace", "module"):
+            self.found.repos.update({given[key]: "" for key in ("name", "repo_name") if given.get(key)})
+        elif kind == "bazel_dep" and given.get("repo_name") and "name" in given:
+            self.found.repos[given["repo_name"]] = given["name"]
+        elif (directory := given.get("path") or given.get("local_path")) and directory[0] != "/":
+            self._note_directory(directory, path)
+            if kind in _LOCAL_REPOSITORIES:
+                self._read_local_repository(os.path.normpath(directory), holds_packages=kind[:3] == "new")
+
+    def _read_local_repository(self, directory: str, holds_packages: bool) -> None:
+        """Its targets may depend on ours, and any of ours on them."""
+        if directory == "." or is_within(directory, ".."):
+            return
+        if not holds_packages:
+            self.found.local_repos.append(directory)
+        for folder in self._index.walk(directory):
+            self.stamps[folder] = self._index.file_stamp(folder)
+            names = [name for name in self._index.listing(folder).files if name in BUILD_NAMES or name.endswith(".bzl")]
+            self._pending += [(join(folder, name), folder) for name in names]
+
+    def _note_labels(self, texts: list[str], package: str, source: str) -> None:
+        for text in texts:
+            repo, directory, name = labels.parse(text, package)
+            if self.found.repos.get(repo, repo):
+                continue
+            if name.partition("%")[0].endswith(".bzl"):
+                name = name.partition("%")[0]
+            if computed := re.search(r"[%{]|[/:]$", text[: text.find(".bzl%")] if ".bzl%" in text else text):
+                # The rest of the label is worked out when the file runs.
+                start = labels.parse(text[: computed.start()].rstrip("/") + computed[0].strip("%{") + "x", package)
+                self._note_directory(os.path.dirname(join(start.package, start.name if ":" in text else "")), source)
+            else:
+                self.found.labels.setdefault((directory, name), source)
+                self._note_path(join(directory, name), source, directory)
+
+    def _note_path(self, text: str, source: str, package: str = "") -> None:
+        if "\0" in text or "\n" in text or not text or text[0] in "/@":
+            return
+        path = os.path.normpath(text)
+        self.found.files.setdefault(path, source)
+        if re.search(r"bazelrc|BUILD|\.(?:bzl|bazel|rc|patch|diff|build)$|go\.(?:mod|work)$", path):
+            self._pending.append((path, package))
+
+    def _note_directory(self, text: str, source: str) -> None:
+        path = os.path.normpath(text)
+        self.found.directories.setdefault("" if path == "." else path, source)

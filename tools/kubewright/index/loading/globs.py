@@ -1,0 +1,49 @@
+"""Bazel's glob patterns."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+
+class Glob(NamedTuple):
+    """Patterns, from a package's directory."""
+
+    include: Sequence[str]
+    exclude: Sequence[str] = ()
+
+    def matches(self, path: str) -> bool:
+        parts = path.split("/")
+        return _any_matches(self.include, parts, whole=True) and not _any_matches(self.exclude, parts, whole=True)
+
+    def reaches_into(self, directory: str) -> bool:
+        """Whether the directory, or something in it, could match."""
+        return _any_matches(self.include, directory.split("/"), whole=False)
+
+
+def _any_matches(patterns: Sequence[str], parts: list[str], whole: bool) -> bool:
+    return any(_matches(pattern.split("/"), parts, whole) for pattern in patterns)
+
+
+def _matches(segments: list[str], parts: list[str], whole: bool) -> bool:
+    """Follows every way through the pattern at once, so that many `**` take no longer than one."""
+    taken = {0}
+    for segment in segments:
+        if not whole and len(parts) in taken:
+            return True
+        if segment == "**":
+            taken = set(range(min(taken), len(parts) + 1))
+        else:
+            taken = {count + 1 for count in taken if count < len(parts) and _segment(segment).fullmatch(parts[count])}
+        if not taken:
+            return False
+    return len(parts) in taken
+
+
+@cache
+def _segment(pattern: str) -> re.Pattern[str]:
+    """A lone `*` matches hidden files; any other pattern has to begin with the dot."""
+    first, *others = map(re.escape, pattern.split("*"))
+    hidden = r"(?!\.)" if pattern != "*" and not pattern.startswith(".") else ""
+    rest = "".join(f"(?>.*?{piece})" for piece in others[:-1]) + (f".*{others[-1]}" if others else "")
+    return re.compile(hidden + first + rest, re.DOTALL)

@@ -1,0 +1,104 @@
+"""Where a work tree's Bazel packages are, under each name that symbolic links give them."""
+
+import os
+from collections.abc import Iterator
+
+from kubewright.index.loading.globs import Glob
+from kubewright.index.tree import Index
+from kubewright.repo.errors import UserError
+
+BUILD_NAMES = ("BUILD.bazel", "BUILD")
+MAX_LINKED_DIRECTORIES = 200_000
+
+
+def join(directory: str, name: str) -> str:
+    return f"{directory}/{name}" if directory and name else directory or name
+
+
+def is_within(path: str, directory: str) -> bool:
+    return not directory or path == directory or path.startswith(f"{directory}/")
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The directories above a path, from the nearest to the root."""
+    while path:
+        yield (path := path.rpartition("/")[0])
+
+
+class Packages:
+    """`foreign` are the directories of other repositories; `deleted` are those whose BUILD files do not count."""
+
+    def __init__(self, index: Index, foreign: list[str], deleted: list[str]) -> None:
+        self._index = index
+        self._skipped = index.bazel_ignored().union(foreign)
+        self.build_files: dict[str, str] = {}
+        """The path of each package's BUILD file."""
+        self._links: dict[str, str] = {}
+        self._followed: set[str] = set()
+        self._find({*deleted})
+
+    def aliases(self, path: str) -> list[str]:
+        """A path, and the others under which links show it. For a link's target within the path, that is the link."""
+        found, pending = {path}, [(path, frozenset[str]())]
+        while pending and len(found) < MAX_LINKED_DIRECTORIES:
+            path, used = pending.pop()
+            for link, target in self._links.items():
+                if link not in used and (is_within(path, target) or is_within(target, path)):
+                    alias = join(link, path[len(target) :].lstrip("/"))
+                    if alias not in found:
+                        found.add(alias)
+                        pending.append((alias, used | {link}))
+        return sorted(found)
+
+    def expand(self, package: str, glob: Glob, with_directories: bool, visited: set[str]) -> list[str]:
+        """What a glob matches, as Bazel sorts it. The directories that decided it are added to `visited`."""
+        found, pending = [], [""]
+        while pending:
+            relative = pending.pop()
+            directory = join(package, relative)
+            files, subdirs, links = self._index.listing(directory)
+            linked = [name for name in links if join(directory, name) in self._followed]
+            files += [name for name in links if os.path.isfile(self._index.workspace.path(join(directory, name)))]
+            found += [path for name in files if glob.matches(path := join(relative, name))]
+            for path in (join(relative, name) for name in subdirs + linked if name != ".git"):
+                if glob.reaches_into(path) and (full := join(package, path)) not in self._skipped:
+                    visited.add(full)
+                    if full not in self.build_files:
+                        pending.append(path)
+                        found += [path] if with_directories and glob.matches(path) else []
+        return sorted(found)
+
+    def _find(self, deleted: set[str]) -> None:
+        # With each top go the real directories of the links that led to it: a link to above one would never end.
+        tops: list[tuple[str, tuple[str, ...]]] = [("", ())]
+        linked = 0
+        while tops:
+            top, route = tops.pop()
+            for directory in self._index.walk(top, self._skipped.__contains__):
+                files, _, links = self._index.listing(directory)
+                linked += bool(top)
+                for name in links:
+                    if (step := self._note_link(directory, name, route)) is not None:
+                        tops.append((join(directory, name), (*route, step)))
+                name = next((name for name in BUILD_NAMES if name in files or name in links), "")
+                if name and directory not in deleted:
+                    self.build_files[directory] = join(directory, name)
+            if linked > MAX_LINKED_DIRECTORIES:
+                raise UserError(f"{top}: links lead to more than the limit of {MAX_LINKED_DIRECTORIES:,} directories")
+
+    def _note_link(self, directory: str, name: str, route: tuple[str, ...]) -> str | None:
+        """Remember where a link points. If it leads to a directory to search, give the real one that it stands in."""
+        workspace, link = self._index.workspace, join(directory, name)
+        real = os.path.realpath(workspace.path(directory))
+        target = os.path.normpath(os.path.join(real, os.readlink(workspace.path(link))))
+        if link in self._skipped or not is_within(target, workspace.root):
+            return None
+        if not route:
+            self._links[link] = target[len(workspace.root) + 1 :]
+        end = os.path.realpath(target)
+        if not os.path.isdir(end) or not is_within(end, workspace.root):
+            return None
+        if any(is_within(step, end) for step in (*route, real)):
+            return None
+        self._followed.add(link)
+        return real
