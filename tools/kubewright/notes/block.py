@@ -43,6 +43,7 @@ class Reading(NamedTuple):
 _NO_BLOCK = Reading(
     Answer.UNANSWERED, problem="there is no release-note block; add one that holds a sentence for users, or NONE"
 )
+_SAID_NONE = Reading(Answer.NONE)
 _EMPTY = "the release-note block is empty; write a sentence for users in it, or NONE"
 _PLACEHOLDER = "the release-note block holds a placeholder; write a sentence for users in it, or NONE"
 
@@ -70,7 +71,7 @@ _NOT_WRITTEN = re.compile(
 )
 _TEMPLATE_LINE = re.compile(
     r"^[ \t]*(?:\* (?:Use the release-note-\* labels|Clear this block to use|Enter your extended release note).*"
-    r"|-OR-|/?release-note(?:-[a-z-]+)?[ \t]*)$\n?"
+    r"|-OR-|/?release-note(?:-[a-z-]+)?[ \t]*)$\n?|^/release-note "
     r"|^[#* \t]*(?:Special notes for your reviewer|Additional documentation e\.g\.|What this PR does /)(?s:.*)",
     re.MULTILINE,
 )
@@ -192,10 +193,10 @@ def _read_block(content: str, urgent: bool) -> Reading:
     if "<!--" in content:
         content = _prose(content, [span for span in spans(content) if span.name is None and not span.closer])
     if _NONE.fullmatch(content):
-        return Reading(Answer.NONE)
+        return _SAID_NONE
     text = _tidy(_TEMPLATE_LINE.sub("", content))
     if _NONE.fullmatch(text):
-        return Reading(Answer.NONE)
+        return _SAID_NONE
     if _NOT_WRITTEN.fullmatch(text):
         return Reading(Answer.UNANSWERED, problem=_PLACEHOLDER if content.strip() else _EMPTY)
     urgent = urgent or "release-note-action-required" in content or _asks_for_action(text)

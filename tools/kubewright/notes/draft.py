@@ -37,7 +37,7 @@ def collect(workspace: Workspace, span: Range, progress: Progress, *, offline: b
     git, settings = workspace.git, workspace.config.get(NotesSettings)
     url = web_url(workspace)
     asks_github = not offline and has_credentials() and url is not None
-    source: Source = (messages := Messages(git, span.start, span.end))
+    source: Source = (messages := Messages(git, span.start))
     if asks_github:
         from kubewright.forge.github.repository import connect
         from kubewright.notes.pulls import PullRequests

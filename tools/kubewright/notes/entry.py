@@ -38,6 +38,11 @@ class Entry(NamedTuple):
     data: dict[str, Any] | None = None
     """The `datafields` of its map files."""
 
+    @property
+    def is_listed(self) -> bool:
+        """A cherry-pick that could be read only in part still shows that part."""
+        return bool(self.notes) and self.status in (Status.NOTED, Status.UNREAD)
+
     def labelled(self, group: str) -> list[str]:
         """The names in one group of labels, such as "bug" for the label "kind/bug"."""
         prefix = f"{group}/"

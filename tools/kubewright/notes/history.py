@@ -66,19 +66,29 @@ def read_commits(git: Git, *revisions: str) -> Iterator[Commit]:
 
 
 def find_changes(commits: Iterable[Commit], tip: str) -> list[Change]:
-    """The changes among the commits that lead to `tip`, on any parent, oldest first, each number once."""
-    changes: list[Change] = []
+    """The changes among the commits that lead to `tip`, on any parent, oldest first."""
+    changes = _Walk(commits).changes(tip)
     numbers = set()
-    for change in _Walk(commits).changes(tip):
-        if change.number is None or change.number not in numbers:
+    for index, change in enumerate(changes):
+        if change.number in numbers:
+            # It is a copy, or the number is an issue's. Either way it goes by its commit, and keeps its note.
+            changes[index] = change._replace(number=None)
+        elif change.number:
             numbers.add(change.number)
-            changes.append(change)
     return changes
 
 
 def change_of(commit: Commit) -> Change:
     """A commit taken alone, without the commits that it may have merged."""
     return _change(commit, read_message(commit.message, is_merge=" " in commit.parents), (), "")
+
+
+def whole_change(git: Git, commit_id: str) -> Change:
+    """A commit, with the commits that it merged."""
+    commit = next(read_commits(git, "--no-walk", commit_id))
+    merged = read_commits(git, "--reverse", "--no-merges", f"{commit_id}^..{commit_id}")
+    members = tuple(merged) if " " in commit.parents else (commit,)
+    return _change(commit, read_message(commit.message, is_merge=" " in commit.parents), members, "")
 
 
 class _Side(NamedTuple):

@@ -43,7 +43,7 @@ def items_of(entry: Entry, url: str | None) -> list[Item]:
 
 def krel_json(entries: list[Entry], url: str | None) -> dict[str, Any]:
     """The notes in krel's schema. As in krel, a hidden note is there and says `do_not_publish`."""
-    shown = (entry for entry in entries if entry.status is Status.NOTED or entry.status is Status.HIDDEN)
+    shown = (entry for entry in entries if entry.is_listed or entry.status is Status.HIDDEN)
     return {entry.change.key: _krel_note(entry, url) for entry in shown}
 
 

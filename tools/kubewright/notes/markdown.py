@@ -50,6 +50,8 @@ def fenced(text: str, name: str) -> str:
 
 def literal(text: str) -> str:
     """A name or a title on one line, with no Markdown of its own."""
+    if text.isalnum():
+        return text
     return _PUNCTUATION.sub(r"\\\g<0>", " ".join(printable(text).split())).translate(_ENTITIES)
 
 

@@ -42,9 +42,11 @@ class PullRequests:
             completed[change.key] = change
         return list(completed.values())
 
-    def by_number(self, numbers: Collection[int]) -> dict[int, Change]:
-        found = {number: _change(pull) for number, pull in self._pulls.by_number(numbers).items()}
-        return found | self._messages.by_number([number for number in numbers if number not in found])
+    def by_number(self, numbers: Collection[int], *, released: bool = False) -> dict[int, Change]:
+        found = {number: change_of_pull(pull) for number, pull in self._pulls.by_number(numbers).items()}
+        return found | self._messages.by_number(
+            [number for number in numbers if number not in found], released=released
+        )
 
     def by_commit(self, commit: str) -> Change | None:
         change = self._messages.by_commit(commit)
@@ -52,7 +54,9 @@ class PullRequests:
             pull = self._pulls.by_number([change.number]).get(change.number)
         else:
             pull = next(iter(self._pulls.by_commit([change.commit if change else commit]).values()), None)
-        return _change(pull) if pull else change
+        if pull and change:
+            return _with_pull(change, pull)
+        return change_of_pull(pull) if pull else change
 
 
 def _is_same(change: Change, pull: MergedPull) -> bool:
@@ -61,7 +65,7 @@ def _is_same(change: Change, pull: MergedPull) -> bool:
     return pull.merge_commit in commits or pull.head_commit in commits or pull.title.strip() == change.title
 
 
-def _change(pull: MergedPull) -> Change:
+def change_of_pull(pull: MergedPull) -> Change:
     return _with_pull(Change(pull.merge_commit or "", pull.number, "", ""), pull)
 
 

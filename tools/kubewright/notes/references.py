@@ -9,17 +9,20 @@ from kubewright.notes.history import Change
 _NUMBER = re.compile(r"(?:#|/pull/)(\d{1,9})\b")
 _NUMBERS = r"((?:(?:[\w.:/-]*#|\S+/pull/)\d{1,9}\b(?:[ ,&]|and\b)*)+)"
 _PICK = re.compile(
-    rf"^(?:\[[^\]\n]*\] *)?(?:this is an? )?(?:automated |manual )?cherry[- ]?pick(?: of|:)? *{_NUMBERS}", re.I | re.M
+    r"^(?:\[[^\]\n]*\] *)?(?:this is an? )?(?:automated |manual(?:ly)? )?"
+    rf"cherry[- ]?pick(?:ing)?(?: of|:)?(?: pr)? *{_NUMBERS}",
+    re.I | re.M,
 )
 _PICK_BRANCH = re.compile(r"cherry-pick-(?:of-((?:#\d{1,9}-)+)|(\d{1,9})-to-)")
 _PICKED_COMMIT = re.compile(r"^\(cherry picked from commit ([0-9a-f]{40,64})\)", re.MULTILINE)
-_PICKED_SQUASH = re.compile(r" \(#(\d{1,9})\)$")
+_SQUASH_NUMBER = re.compile(r" \(#(\d{1,9})\)$")
 _REVERT_TITLE = re.compile(r"(?:\[[^\]]*\] *)?(?:revert(?:s|ed|ing)?\b|reapply \")", re.IGNORECASE)
 _REVERTED_TITLE = re.compile(r'Revert "(.+)"')
 _REVERTED_NUMBERS = re.compile(rf"^(?:this (?:pr )?)?reverts?:? (?:pr |pull request )?{_NUMBERS}[.\s]*$", re.I | re.M)
 _REVERTED_MERGE = re.compile(r'Revert "Merge pull request #(\d{1,9}) ')
 _REVERT_BRANCH = re.compile(r"/revert-(\d{1,9})-")
 _REVERTED_COMMIT = re.compile(r"This reverts commit\s+([0-9a-f]{7,64})\b")
+_ISSUE = re.compile(r"#\d|/issues/")
 _FIXES = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? *(?:([\w.-]+/[\w.-]+)?#|https://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b",
     re.IGNORECASE,
@@ -31,6 +34,8 @@ class References(NamedTuple):
     commits: tuple[str, ...] = ()
     """Ids, perhaps shortened."""
     title: str = ""
+    certain: bool = True
+    """False when a number may as well be an issue's."""
 
 
 class Issue(NamedTuple):
@@ -42,8 +47,7 @@ class Issue(NamedTuple):
 def picked(change: Change) -> References | None:
     """The parents of a cherry-pick."""
     if "herry" not in change.description and "herry" not in change.title and "herry" not in change.source:
-        squashed_twice = change.title.endswith(")") and change.number and _PICKED_SQUASH.search(change.title)
-        return References((int(squashed_twice[1]),)) if squashed_twice and not reverted(change) else None
+        return _squashed_twice(change) if change.number and not change.source else None
     if _REVERT_TITLE.match(change.title):
         return None
     numbers = _numbers(_PICK, f"{change.title}\n{change.description}")
@@ -51,6 +55,12 @@ def picked(change: Change) -> References | None:
         numbers = [int(number) for number in re.findall(r"\d+", branch[0])]
     commits = () if numbers else tuple(_PICKED_COMMIT.findall(change.description)[-1:])
     return References(tuple(dict.fromkeys(numbers)), commits) if numbers or commits else None
+
+
+def _squashed_twice(change: Change) -> References | None:
+    """A squashed pick of a squash has both numbers in its subject."""
+    inner = _SQUASH_NUMBER.search(change.title)
+    return References((int(inner[1]),), certain=False) if inner and not _REVERT_TITLE.match(change.title) else None
 
 
 def reverted(change: Change) -> References | None:
@@ -63,14 +73,16 @@ def reverted(change: Change) -> References | None:
     messages = "\n".join([change.description, *(member.message for member in change.members)])
     title = _REVERTED_TITLE.fullmatch(change.title)
     commits = _REVERTED_COMMIT.findall(messages)
+    if title and not numbers and not commits:
+        numbers = [int(number) for number in _SQUASH_NUMBER.findall(title[1])]
     return References(tuple(dict.fromkeys(numbers)), tuple(dict.fromkeys(commits)), title[1] if title else "")
 
 
 def fixed_issues(description: str) -> tuple[Issue, ...]:
     """The issues that GitHub's closing keywords name."""
-    if "#" not in description and "/issues/" not in description:
+    if not _ISSUE.search(description):
         return ()
-    found = _FIXES.findall("\n".join(prose_lines(description)))
+    found = [each for line in prose_lines(description) if _ISSUE.search(line) for each in _FIXES.findall(line)]
     return tuple(dict.fromkeys(Issue(short or long, int(number)) for short, long, number in found))
 
 

@@ -10,24 +10,27 @@ from kubewright.notes.sources import Source
 
 _SILENT = (Status.UNANSWERED, Status.UNREAD)
 _MAX_PICK_DEPTH = 5
+_SHORT = 7
+"""The length of the shortest id that a message may use."""
 
 
 def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
     """The entry of each change in a range, in the same order."""
     entries = [read_change(change) for change in changes]
-    found = _Range(changes)
     reverts = {index: undone for index, change in enumerate(changes) if (undone := reverted(change))}
+    found = _Range(changes, {commit[:_SHORT] for undone in reverts.values() for commit in undone.commits})
     picks = {index: parents for index, change in enumerate(changes) if (parents := picked(change))}
     targets = {index: found.undone_by(index, undone) for index, undone in reverts.items()}
     released = {
         index: undone for index, undone in reverts.items() if entries[index].status in _SILENT and not found.has(undone)
     }
     heirs = {index: parents for index, parents in picks.items() if entries[index].status in _SILENT}
-    others = _Others(found, source, [*heirs.values(), *released.values()])
+    others = _Others(found, source, heirs.values(), released=False)
+    earlier = _Others(found, source, released.values(), released=True)
     for index, parents in heirs.items():
         entries[index] = _inherit(entries[index], parents, others, _MAX_PICK_DEPTH)
     for index, undone in released.items():
-        entries[index] = _announce_revert(entries[index], undone, others)
+        entries[index] = _announce_revert(entries[index], undone, earlier, others)
     _cancel(entries, targets, found)
     _drop_repeats(entries, picks)
     return entries
@@ -36,17 +39,19 @@ def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
 class _Range:
     """The changes of a range, by whatever another change may call them."""
 
-    def __init__(self, changes: Sequence[Change]) -> None:
+    def __init__(self, changes: Sequence[Change], named_commits: set[str]) -> None:
         self.changes = changes
+        self._named = named_commits
         self.by_number = {change.number: index for index, change in enumerate(changes) if change.number}
 
     @cached_property
     def _by_commit(self) -> dict[str, list[int]]:
-        """Keyed by the shortest id that a message may use."""
-        indexes: dict[str, list[int]] = {}
+        """The changes that hold each of the commits that reverts name."""
+        indexes: dict[str, list[int]] = {commit: [] for commit in self._named}
         for index, change in enumerate(self.changes):
-            for commit in (change.commit, change.merged_by, *(member.id for member in change.members)):
-                indexes.setdefault(commit[:7], []).append(index)
+            for commit in (change.commit, change.merged_by, *[member.id for member in change.members]):
+                if commit[:_SHORT] in indexes:
+                    indexes[commit[:_SHORT]].append(index)
         return indexes
 
     @cached_property
@@ -60,7 +65,9 @@ class _Range:
         """Whether the range holds any part of what is referred to."""
         if references.numbers:
             return any(number in self.by_number for number in references.numbers)
-        return any(commit[:7] in self._by_commit for commit in references.commits) or references.title in self._by_title
+        return (
+            any(self._by_commit[commit[:_SHORT]] for commit in references.commits) or references.title in self._by_title
+        )
 
     def redone(self, target: int, revert: int) -> list[int]:
         """The changes after a revert that have the title of the change that it undid."""
@@ -69,7 +76,7 @@ class _Range:
     def undone_by(self, revert: int, undone: References) -> list[int]:
         """The earlier changes that a revert undoes whole. One that loses only some of its commits keeps its note."""
         indexes = {self.by_number[number] for number in undone.numbers if number in self.by_number}
-        touched = {index for commit in undone.commits for index in self._by_commit.get(commit[:7], ())}
+        touched = {index for commit in undone.commits for index in self._by_commit[commit[:_SHORT]]}
         indexes |= {index for index in touched if _is_covered(self.changes[index], undone.commits)}
         if not undone.numbers and not undone.commits:
             indexes = set([index for index in self._by_title.get(undone.title, ()) if index < revert][-1:])
@@ -87,8 +94,8 @@ def _is_covered(change: Change, commits: tuple[str, ...]) -> bool:
 class _Others:
     """Finds the changes that are referred to, asking the source once for all that are known to be wanted."""
 
-    def __init__(self, found: _Range, source: Source, wanted: Iterable[References]) -> None:
-        self._range, self._source = found, source
+    def __init__(self, found: _Range, source: Source, wanted: Iterable[References], *, released: bool) -> None:
+        self._range, self._source, self._released = found, source, released
         self._known: dict[int, Change | None] = {}
         self._fetch({number for references in wanted for number in references.numbers})
 
@@ -102,14 +109,16 @@ class _Others:
         for number in numbers & self._range.by_number.keys():
             self._known[number] = self._range.changes[self._range.by_number[number]]
         if missing := sorted(numbers - self._known.keys()):
-            self._known |= dict.fromkeys(missing) | self._source.by_number(missing)
+            self._known |= dict.fromkeys(missing) | self._source.by_number(missing, released=self._released)
 
 
 def _inherit(entry: Entry, parents: References, others: _Others, depth: int) -> Entry:
     found = others.find(parents)
     read = [_read_with_parents(change, others, depth - 1) for change in found if change]
     names = ", ".join(parent.change.name for parent in read)
-    if (None in found and parents.numbers) or any(parent.status is Status.UNREAD for parent in read):
+    if (None in found and parents.numbers and parents.certain) or any(
+        parent.status is Status.UNREAD for parent in read
+    ):
         return _unread(entry, read, parents)
     if noted := [parent for parent in read if parent.status is Status.NOTED]:
         return _take_notes(entry, noted)
@@ -148,12 +157,13 @@ def _read_with_parents(change: Change, others: _Others, depth: int) -> Entry:
     return entry
 
 
-def _announce_revert(entry: Entry, undone: References, others: _Others) -> Entry:
+def _announce_revert(entry: Entry, undone: References, earlier: _Others, others: _Others) -> Entry:
     """Users were told of the change in an earlier release, so they are told that it is gone."""
-    read = [_read_with_parents(change, others, _MAX_PICK_DEPTH) for change in others.find(undone) if change]
-    if not (noted := [earlier for earlier in read if earlier.status is Status.NOTED]):
+    whole = [each for each in earlier.find(undone) if each and (undone.numbers or _is_covered(each, undone.commits))]
+    read = [_read_with_parents(change, others, _MAX_PICK_DEPTH) for change in whole]
+    if not (noted := [original for original in read if original.status is Status.NOTED]):
         return entry
-    notes = [f"Reverted {earlier.change.name}: {note}" for earlier in noted for note in earlier.notes]
+    notes = [f"Reverted {original.change.name}: {note}" for original in noted for note in original.notes]
     return entry._replace(
         status=Status.NOTED,
         reason=f"it reverts {noted[0].change.name}, whose note was in an earlier release",
@@ -188,20 +198,21 @@ def _undo(entry: Entry, revert: Entry, later: list[Entry]) -> Entry:
 
 def _drop_repeats(entries: list[Entry], picks: dict[int, References]) -> None:
     """Two pull requests may say the same and both be news; a copy of a commit or a pick of a listed change is not."""
-    listed: dict[str, Change] = {}
-    for index, entry in enumerate(entries):
-        if entry.status is not Status.NOTED:
-            continue
-        fresh = tuple(note for note in entry.notes if not _repeats(entry.change, listed.get(note), picks.get(index)))
+    listed: dict[str, Entry] = {}
+    noted = [index for index, entry in enumerate(entries) if entry.status is Status.NOTED]
+    for index in sorted(noted, key=lambda index: index in picks):
+        entry = entries[index]
+        fresh = tuple(note for note in entry.notes if not _repeats(entry, listed.get(note), picks.get(index)))
         if not fresh:
-            reason = f"its note is already listed for {listed[entry.notes[0]].name}"
+            reason = f"its note is already listed for {listed[entry.notes[0]].change.name}"
             entries[index] = entry._replace(status=Status.REPEATED, reason=reason)
         elif fresh != entry.notes:
             entries[index] = entry._replace(notes=fresh)
-        listed |= dict.fromkeys(fresh, entry.change)
+        listed |= dict.fromkeys(fresh, entry)
 
 
-def _repeats(change: Change, earlier: Change | None, parents: References | None) -> bool:
-    if earlier is None:
+def _repeats(entry: Entry, other: Entry | None, parents: References | None) -> bool:
+    if other is None or entry.action_required > other.action_required:
         return False
-    return not change.number or not earlier.number or (parents is not None and earlier.number in parents.numbers)
+    number = other.change.number
+    return not entry.change.number or not number or (parents is not None and number in parents.numbers)

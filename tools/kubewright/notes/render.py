@@ -8,7 +8,6 @@ import jinja2
 
 from kubewright.notes.dependencies import Dependency
 from kubewright.notes.draft import Draft
-from kubewright.notes.entry import Status
 from kubewright.notes.items import Item, items_of
 from kubewright.notes.markdown import link, literal, safe_text
 from kubewright.repo.errors import UserError
@@ -58,7 +57,7 @@ def render(draft: Draft, template: Template | None = None, downloads: Sequence[D
 
 
 def _values(draft: Draft, downloads: Sequence[Download]) -> dict[str, Any]:
-    notes = [item for entry in draft.having(Status.NOTED) for item in items_of(entry, draft.url)]
+    notes = [item for entry in draft.entries if entry.is_listed for item in items_of(entry, draft.url)]
     sections: dict[str, list[Item]] = {}
     for item in notes:
         if not item.action_required:

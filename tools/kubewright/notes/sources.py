@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
-from kubewright.notes.history import Change, change_of, find_changes, read_commits
+from kubewright.notes.history import Change, change_of, read_commits, whole_change
 from kubewright.repo.git import Git
 
 Progress = Callable[[str, int, int], object]
@@ -14,49 +14,46 @@ class Source(Protocol):
     def complete(self, changes: Sequence[Change]) -> Sequence[Change]:
         """The changes with whatever more is known of them. Commits of one pull request become one change."""
 
-    def by_number(self, numbers: Collection[int]) -> dict[int, Change]:
-        """Those of the pull requests that can be found, on any branch."""
+    def by_number(self, numbers: Collection[int], *, released: bool = False) -> dict[int, Change]:
+        """Those of the pull requests that can be found. `released` says that they landed before the range."""
 
     def by_commit(self, commit: str) -> Change | None:
         """The change that a commit outside the range belongs to."""
 
 
 class Messages:
-    """Reads commit messages alone."""
+    """Reads commit messages alone. `start` is where the range starts, if there is a range and it has a start."""
 
-    def __init__(self, git: Git, start: str | None, end: str) -> None:
-        self._git, self._start, self._end = git, start, end
+    def __init__(self, git: Git, start: str | None = None) -> None:
+        self._git, self._start = git, start
 
     def complete(self, changes: Sequence[Change]) -> Sequence[Change]:
         return changes
 
-    def by_number(self, numbers: Collection[int]) -> dict[int, Change]:
-        """Searches newest first and stops at the last one wanted, which is seldom far back."""
+    def by_number(self, numbers: Collection[int], *, released: bool = False) -> dict[int, Change]:
+        """Git goes newest first, and is told to stop after as many as are wanted, which are seldom far back."""
+        revisions = [self._start] if released and self._start else ["--branches", "--remotes", "--tags", "HEAD"]
+        wanted = "|".join(map(str, numbers))
+        grep = ("--extended-regexp", rf"--grep=^Merge pull request #({wanted}) |\(#({wanted})\)$")
         found: dict[int, Change] = {}
-        searches = [(self._start,)] if self._start else []
-        for revisions in (*searches, ("--branches", "--remotes", "--tags", f"^{self._end}")):
-            if len(found) == len(numbers):
+        limit = len(numbers)
+        while len(found) < len(numbers):
+            commits = list(read_commits(self._git, *grep, f"--max-count={limit}", *revisions))
+            found = {each.number: each for each in map(change_of, commits) if each.number and each.number in numbers}
+            if len(commits) < limit:
                 break
-            wanted = "|".join(str(number) for number in numbers if number not in found)
-            pattern = rf"--grep=^Merge pull request #({wanted}) |\(#({wanted})\)$"
-            for commit in read_commits(self._git, "--extended-regexp", pattern, *revisions):
-                if (change := change_of(commit)).number in numbers and change.number:
-                    found.setdefault(change.number, change)
-                if len(found) == len(numbers):
-                    break
+            limit *= 4
         return found
 
     def by_commit(self, commit: str) -> Change | None:
         if not (found := self._git.find_commit(commit)):
             return None
-        alone = change_of(next(read_commits(self._git, "--no-walk", found)))
-        if alone.number or not self._start:
+        alone = whole_change(self._git, found)
+        if alone.number:
             return alone
-        later = list(read_commits(self._git, f"{found}^..{self._start}" if self._has_parent(found) else self._start))
-        for change in find_changes(later, self._start):
-            if change.commit == found or any(member.id == found for member in change.members):
-                return change
-        return alone
-
-    def _has_parent(self, commit: str) -> bool:
-        return self._git.find_commit(f"{commit}^") is not None
+        # A commit inside a pull request was brought by the first merge of one that descends from it.
+        later = ("--ancestry-path", "--merges", "--topo-order", "--reverse", "--branches", "--remotes", "--tags")
+        landings = (each for each in read_commits(self._git, *later, "HEAD", f"^{found}") if change_of(each).source)
+        around = whole_change(self._git, first.id) if (first := next(landings, None)) else alone
+        is_inside = around.number and any(member.id == found for member in around.members)
+        return around if is_inside else alone

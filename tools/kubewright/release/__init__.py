@@ -1,0 +1,1 @@
+"""Cuts releases and prepares cherry-picks."""

@@ -1,0 +1,30 @@
+"""The release commit, which is the only record of a cut: a rerun reads from it what is left to do."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kubewright.notes.block import write_block
+from kubewright.notes.history import read_commits
+from kubewright.release.artifacts import Artifact
+from kubewright.repo.git import Git
+
+_ARTIFACT = re.compile(r"^Artifact: (\w[\w.+-]*) sha512:([0-9a-f]{128})$", re.MULTILINE)
+
+
+class Record(NamedTuple):
+    commit: str
+    artifacts: list[Artifact]
+
+
+def release_message(tag: str, artifacts: Sequence[Artifact]) -> str:
+    trailers = [f"Release-tag: {tag}", *(f"Artifact: {name} sha512:{sha512}" for name, sha512 in artifacts)]
+    return "\n".join([f"Release {tag}", "", write_block(""), "", *trailers, ""])
+
+
+def read_record(git: Git, commit: str, tag: str) -> Record | None:
+    """What a commit records, if it is the release commit of a tag."""
+    message = next(read_commits(git, "--no-walk", commit)).message
+    if f"Release-tag: {tag}" not in message.split("\n"):
+        return None
+    return Record(commit, [Artifact(*found) for found in _ARTIFACT.findall(message)])
