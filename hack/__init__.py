@@ -1,0 +1,1 @@
+"""Installs what the development tasks need. The tasks are in noxfile.py."""

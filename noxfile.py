@@ -1,0 +1,178 @@
+"""Every development task. Run them with `python3 hack/dev.py`, and list them with `--list`."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import nox
+from nox.command import CommandFailed
+
+sys.path.insert(0, os.path.dirname(__file__))
+
+from hack import launcher, libraries, programs, references
+from hack.store import ROOT
+
+# Environments come from hack/, which shares them between sessions and notices when the pins change.
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["pipeline"]
+nox.options.stop_on_first_error = True
+
+DIST = ROOT / "dist"
+
+
+@nox.session
+def pipeline(session: nox.Session) -> None:
+    """Verify, build and test with Bazel, then put the components' artifacts and the release notes in dist/."""
+    _use(session, libraries.environment(), launcher.bazel())
+    session.run("kubewright", "verify")
+    session.run("bazel", "test", "//...")
+    _build_artifacts(session)
+    with open(DIST / "release-notes.md", "w") as notes:
+        session.run("kubewright", "notes", "draft", "--offline", stdout=notes, stderr=sys.stderr)
+    print("\nVerified the repository, built and tested //... with Bazel, and made:")
+    for file in sorted(DIST.iterdir()):
+        print(f"  {file.relative_to(ROOT)!s:28}{file.stat().st_size / 1000:10,.0f} kB", flush=True)
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the unit and end-to-end tests. Arguments go to pytest."""
+    needed = (programs.BUILDIFIER, programs.GO, programs.ACTIONLINT)
+    _use(session, libraries.environment(), launcher.bazel(), *map(programs.commands, needed))
+    # The tests of a file share a Bazel server, so they stay in one process.
+    session.run("pytest", "--numprocesses=auto", "--dist=loadfile", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check all code with ruff, and the source with strict mypy."""
+    _use(session, libraries.environment("lint", ["lint", "tasks"]))
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+
+
+@nox.session
+def bazel(session: nox.Session) -> None:
+    """Run the pinned Bazel with the arguments."""
+    _use(session, launcher.bazel())
+    _hand_over(session, "bazel")
+
+
+@nox.session
+def kubewright(session: nox.Session) -> None:
+    """Run this checkout's kubewright with the arguments."""
+    _use(session, libraries.environment())
+    # These are the commands that start Bazel. The others need not wait for it to be installed.
+    if {"test", "queue", "release", "bot"} & set(session.posargs[:1]):
+        _use(session, launcher.bazel())
+    _hand_over(session, "kubewright")
+
+
+@nox.session
+def lock(session: nox.Session) -> None:
+    """Rewrite the pins of libraries, with arguments for `uv pip compile`; or, given `programs [NAME...]`, of those."""
+    if session.posargs[:1] != ["programs"]:
+        libraries.lock(session.posargs)
+        return
+    known = {program.name: program for program in programs.PROGRAMS}
+    for name in session.posargs[1:] or known:
+        programs.lock(known.get(name) or session.error(f"{name} is not a program; they are {', '.join(known)}"))
+
+
+@nox.session
+def artifacts(session: nox.Session) -> None:
+    """Start the components from their archives and inside their images, and check that both are reproducible."""
+    _use(session, libraries.environment(), launcher.bazel())
+    _build_artifacts(session)
+    _pytest(session, "tests/artifacts")
+
+
+@nox.session
+def cluster(session: nox.Session) -> None:
+    """Test the Bazel-built components against a real etcd and kube-apiserver."""
+    _use(session, libraries.environment(), launcher.bazel(), programs.commands(programs.CLUSTER))
+    _build_artifacts(session)
+    _pytest(session, "tests/cluster")
+
+
+@nox.session
+def browser(session: nox.Session) -> None:
+    """Test the dashboard in the Chromium that is on PATH."""
+    if not shutil.which("chromium"):
+        session.error("there is no chromium on PATH; install your system's package of that name")
+    _use(session, libraries.environment("browser", ["browser"]))
+    _pytest(session, "tests/browser")
+
+
+@nox.session
+def schemas(session: nox.Session) -> None:
+    """Hold the GitHub client and its stand-in against GitHub's published schemas."""
+    _use(session, libraries.environment("schemas", ["schemas"]))
+    session.env.update({name: str(references.npm_file(file)) for name, file in references.SCHEMAS.items()})
+    _pytest(session, "tests/schemas")
+
+
+@nox.session(name="remote-cache")
+def remote_cache(session: nox.Session) -> None:
+    """Test the submit queue with Bazel and a real HTTP cache server."""
+    _use(session, libraries.environment(), launcher.bazel(), programs.commands(programs.RCLONE))
+    _pytest(session, "tests/remote_cache")
+
+
+@nox.session
+def demo(session: nox.Session) -> None:
+    """Take changes from a contributor's branch to a release, in a scratch repository."""
+    _use(session, libraries.environment(), launcher.bazel())
+    session.run("python", "-m", "tests.e2e.demo", *session.posargs)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Time kubewright beside its peers: every benchmark, or the one named, with its arguments."""
+    files = sorted((ROOT / "tests/benchmarks").glob("*.py"))
+    known = [file.stem for file in files if '__name__ == "__main__"' in file.read_text()]
+    chosen = [name.replace("-", "_") for name in session.posargs[:1]] or known
+    if not set(chosen) <= set(known):
+        session.error(f"{chosen[0]} is not a benchmark; they are {', '.join(known)}")
+    _use(session, libraries.environment("bench", ["bench"], editable=False))
+    for name in chosen:
+        if name == "build_files":
+            _use(session, references.gazelle())
+        if name in ("build_files", "imports"):
+            _use(session, programs.commands(programs.GO))
+        if name == "components":
+            _use(session, launcher.bazel(), programs.commands(programs.CLUSTER))
+            _build_artifacts(session)
+        session.run("python", "-m", f"tests.benchmarks.{name}", *session.posargs[1:])
+
+
+def _use(session: nox.Session, *directories: Path) -> None:
+    """Put directories first on PATH, and hide the settings that belong to the machine's own Python and Go."""
+    os.environ["PATH"] = os.pathsep.join([*map(str, directories), os.environ["PATH"]])
+    session.env.update({"PATH": os.environ["PATH"], "PYTHONHOME": None, "PYTHONPATH": None, "GOROOT": None})
+
+
+def _pytest(session: nox.Session, folder: str) -> None:
+    session.run("pytest", "--override-ini", f"testpaths={folder}", *session.posargs)
+
+
+def _build_artifacts(session: nox.Session) -> None:
+    session.run("bazel", "build", "//:ci-artifacts")
+    query = ["bazel", "cquery", "--output=files", "//:ci-artifacts"]
+    files = session.run(*query, "--ui_event_filters=-info", "--noshow_progress", silent=True, stderr=None, log=False)
+    DIST.mkdir(exist_ok=True)
+    for file in map(Path, str(files).splitlines()):
+        (DIST / file.name).unlink(missing_ok=True)
+        shutil.copy(file, DIST)
+    session.env["ARTIFACTS_DIR"] = str(DIST)
+
+
+def _hand_over(session: nox.Session, program: str) -> None:
+    """Run a program where the user is, with its own two streams, and end with its exit status if it fails."""
+    session.chdir(session.invoked_from)
+    try:
+        session.run(program, *session.posargs, stderr=None, log=False)
+    except CommandFailed as failure:
+        sys.exit(failure.return_code or 1)
