@@ -76,9 +76,20 @@ def suggest(arguments: argparse.Namespace) -> int:
 
 
 def _change(workspace: Workspace, arguments: argparse.Namespace, since: str | None) -> tuple[Tree, list[str]]:
-    tree = Tree(workspace, since if arguments.rev is None else arguments.rev)
-    changed = [] if since is None else workspace.git.changed_since(since)
-    return tree, sorted({*(path.removesuffix("/") for path in changed), *tree.files(arguments.paths)})
+    if since is None:
+        tree = Tree(workspace, arguments.rev)
+        return tree, tree.files(arguments.paths)
+    from concurrent.futures import ThreadPoolExecutor
+
+    # Git takes as long to find the change as it takes us to read the base's OWNERS files, so the two overlap.
+    with ThreadPoolExecutor() as pool:
+        changed = pool.submit(workspace.git.changed_since, since)
+        tree = Tree(workspace, since if arguments.rev is None else arguments.rev)
+        for path in filter(tree.owners.may_name_owners, tree.owners.source.paths()):
+            if changed.done():
+                break
+            tree.owners.file(path)
+    return tree, sorted({*(path.removesuffix("/") for path in changed.result()), *tree.files(arguments.paths)})
 
 
 def _head(workspace: Workspace) -> str | None:

@@ -46,8 +46,8 @@ def _examine(index: Index, settings: OwnersSettings, found: list[str]) -> tuple[
         inputs |= {*index.walk(), *(path for path in paths if path.endswith(".gitignore"))}
     findings = lint.findings(owners)
     git_ignored = [path for path in {*found} - {*paths} if not owners.ignores(parent(path))]
-    if git_ignored:
-        inputs.add(".git/index")  # `git add --force` makes them count.
+    if git_ignored or not all(finding.warning for finding in findings):
+        inputs.add(".git/index")  # An ignored file counts while it is tracked.
     deciding = ancestors([*git_ignored, *(finding.path for finding in findings)])
     inputs |= {f"{directory}/.gitignore".lstrip("/") for directory in deciding} | {".git/info/exclude"}
     return _stamps(index, sorted(inputs)), [tuple(finding) for finding in findings]

@@ -15,6 +15,7 @@ MAX_NODES = 100_000
 """Counted as if every alias were written out, as are the characters, which may come to four times MAX_BYTES."""
 
 _AT = "\ue040"  # A private-use character that the parser takes for a letter, so every position stays as it is.
+_ADVICE = {"\t": "indent with spaces, not tabs", "@": "put the value in quotes", "`": "remove the backticks"}
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _FLAGS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
 
@@ -145,9 +146,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> YamlErro
     marks: list[Any] = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     cause = marks[-1] if marks[0].index >= len(text.rstrip()) else marks[0]
     line, found = cause.line + 1, text[cause.index : cause.index + 1]
-    advice = {"\t": "indent with spaces, not tabs", "@": "put the value in quotes"}.get(
-        found, "check the indentation, quotes and brackets"
-    )
+    advice = _ADVICE.get(found, "check the indentation, quotes and brackets")
     return YamlError(path, line, f"this is not valid YAML: {error.problem}; {advice}")
 
 
