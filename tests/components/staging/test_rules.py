@@ -25,13 +25,16 @@ from tests.support.manifests import REQUIRED, container, expression, node, node_
         ("memory", "1E3", 1000),
         ("memory", "100m", 1),
         ("memory", "9Ei", 2**63 - 1),
+        ("memory", "1e" + "9" * 30, 2**63 - 1),
+        ("memory", "1e-" + "9" * 30, 1),
+        pytest.param("memory", "9" * 100_000, 2**63 - 1, id="very long"),
     ],
 )
 def test_quantities_are_exact_and_round_up(resource, quantity, expected):
     assert amount(resource, quantity) == expected
 
 
-@pytest.mark.parametrize("quantity", ["", "1K", "1 Gi", "1gi", "Mi", "1e", "1e99999", "-1", "1,5", float("inf")])
+@pytest.mark.parametrize("quantity", ["", "1K", "1 Gi", "1gi", "Mi", "1e", "-1", "1,5", float("inf")])
 def test_what_is_not_an_amount_is_refused(quantity):
     with pytest.raises(ValueError, match=r"not a quantity|negative"):
         amount("memory", quantity)
