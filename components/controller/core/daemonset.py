@@ -32,6 +32,10 @@ class _Slot:
     fit: Fit
     pods: list[Pod]
 
+    @property
+    def living(self) -> list[Pod]:
+        return [pod for pod in self.pods if not pod.terminating]
+
 
 @dataclass(frozen=True)
 class _Rollout:
@@ -52,7 +56,9 @@ def plan_daemon_set(
     """`pods` are the DaemonSet's own. `digest` is the current template's hash; None takes every pod as current."""
     by_node: dict[str | None, list[Pod]] = defaultdict(list)
     for pod in sorted(pods, key=lambda pod: (not pod.spec.node_name, pod.metadata.creation_timestamp, pod.key)):
-        by_node[node_of(pod)].append(pod)
+        # A finished pod that only a finalizer keeps is no longer in the way.
+        if not (pod.finished and pod.terminating):
+            by_node[node_of(pod)].append(pod)
     slots = [_Slot(node, fit, by_node.pop(node, [])) for node, fit in sorted(fits(daemon_set, nodes).items())]
     rollout = _Rollout(daemon_set, digest, now)
     status = _status(rollout, slots)
@@ -62,7 +68,8 @@ def plan_daemon_set(
     strategy = daemon_set.spec.update_strategy
     rolling = strategy.type == "RollingUpdate"
     surge = _scaled(strategy.rolling_update.max_surge, status.desired_number_scheduled) if rolling else 0
-    create = [slot.node for slot in slots if slot.fit is Fit.RUN and not slot.pods]
+    # Only a DaemonSet that surges can have a new pod beside one that is still shutting down.
+    create = [slot.node for slot in slots if slot.fit is Fit.RUN and not (slot.living if surge else slot.pods)]
     delete = [deletion for slot in slots for deletion in _surplus(rollout, slot, surging=surge > 0)]
     # A bound pod whose node is gone is left to Kubernetes' pod garbage collector, as the node may be re-registering.
     stranded = (pod for node, left in by_node.items() if node for pod in left if not pod.spec.node_name)
@@ -70,19 +77,19 @@ def plan_daemon_set(
 
     doomed = {deletion.pod.key for deletion in delete}
     wanted = [slot for slot in slots if slot.fit is Fit.RUN]
+    staying = [slot for slot in slots if slot.fit is Fit.STAY and slot.living]
     if surge:
         create += _surge(rollout, wanted, doomed, surge)
+        delete += _retire(rollout, staying, doomed, status.number_unavailable)
     elif rolling:
         limit = _scaled(strategy.rolling_update.max_unavailable, len(wanted))
-        delete += _replace(rollout, wanted, doomed, max(limit, 1))
+        delete += _replace(rollout, wanted + staying, doomed, max(limit, 1))
     return DaemonPlan(create, delete, status)
 
 
 def _surplus(rollout: _Rollout, slot: _Slot, *, surging: bool) -> Iterator[Deletion]:
     kept: dict[bool, Pod] = {}
-    for pod in slot.pods:
-        if pod.terminating:
-            continue
+    for pod in slot.living:
         if slot.fit is Fit.LEAVE:
             yield Deletion(pod, "its node should not run it")
         elif pod.finished:
@@ -99,7 +106,7 @@ def _replace(rollout: _Rollout, slots: list[_Slot], doomed: set[str], limit: int
     working: list[Pod] = []
     unavailable = 0
     for slot in slots:
-        pods = [pod for pod in slot.pods if not pod.terminating and pod.key not in doomed]
+        pods = [pod for pod in slot.living if pod.key not in doomed]
         up = bool(pods) and rollout.is_available(pods[0])
         unavailable += not up
         if pods and not rollout.is_current(pods[0]):
@@ -113,18 +120,24 @@ def _surge(rollout: _Rollout, slots: list[_Slot], doomed: set[str], limit: int) 
     working: list[str] = []
     doubled = 0
     for slot in slots:
-        pods = [pod for pod in slot.pods if not pod.terminating]
-        old = [pod for pod in pods if not rollout.is_current(pod)]
-        if old and len(pods) > 1:
+        old = [pod for pod in slot.living if not rollout.is_current(pod)]
+        if old and len(slot.living) > 1:
             doubled += 1
         elif old and old[0].key not in doomed:
             (working if rollout.is_available(old[0]) else broken).append(slot.node)
     return broken + working[: max(0, limit - doubled)]
 
 
+def _retire(rollout: _Rollout, slots: list[_Slot], doomed: set[str], shortfall: int) -> list[Deletion]:
+    """Old pods on nodes that get no new one. Those that work stay while they make up for a shortfall elsewhere."""
+    old = [pod for slot in slots for pod in slot.living if pod.key not in doomed and not rollout.is_current(pod)]
+    needed = {pod.key for pod in list(filter(rollout.is_available, old))[:shortfall]}
+    return [Deletion(pod, _OUTDATED) for pod in old if pod.key not in needed]
+
+
 def _status(rollout: _Rollout, slots: list[_Slot]) -> DaemonSetStatus:
     desired = sum(slot.fit is Fit.RUN for slot in slots)
-    present = [(slot.fit, pods[0]) for slot in slots if (pods := [pod for pod in slot.pods if not pod.terminating])]
+    present = [(slot.fit, pods[0]) for slot in slots if (pods := slot.living)]
     placed = [pod for fit, pod in present if fit is Fit.RUN]
     available = sum(map(rollout.is_available, placed))
     return DaemonSetStatus(

@@ -1,18 +1,22 @@
 """The objects that own pods."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import field
 
-from kubekit.api.meta import Condition, Count, Json, LabelSelector, Metadata, Object, Part
+from kubekit.api.meta import Condition, Count, Json, LabelSelector, Object, Part
 from kubekit.api.pod import PodSpec
 from kubekit.rules.selectors import selects
 
 
+class TemplateMetadata(Part, frozen=True):
+    labels: dict[str, str] = field(default_factory=dict)
+
+
 class Template(Part, frozen=True):
-    metadata: Metadata = Metadata()
+    metadata: TemplateMetadata = TemplateMetadata()
     spec: PodSpec = PodSpec()
 
 
@@ -30,7 +34,7 @@ class WorkloadSpec(Part, frozen=True):
         try:
             labels = self.pod.metadata.labels
         except msgspec.ValidationError as error:
-            raise ValueError(f"{str(error).replace(' - at `$', ' in `template')}") from None
+            raise ValueError(str(error).replace(" - at `$", " in `template")) from None
         if selector == LabelSelector():
             raise ValueError("the selector is empty, so it would take every pod in the namespace")
         if not selects(selector, labels):
@@ -92,7 +96,7 @@ class ControllerRevision(Object, frozen=True):
     plural = "controllerrevisions"
 
     revision: int = 0
-    data: Json | None = None
+    data: Any = None
 
 
 class ReplicaStatus(Part, frozen=True, omit_defaults=False):

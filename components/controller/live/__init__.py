@@ -1,0 +1,1 @@
+"""Reads the cluster and carries out the controller's plans."""
