@@ -2,7 +2,10 @@
 
 import argparse
 
+from kubekit.cli.flags import add_election_flags, add_service_flags
 from kubekit.cli.program import add_files, console, print_json
+
+_NAME = "kubewright-scheduler"
 
 
 def _plan(arguments: argparse.Namespace) -> int:
@@ -13,6 +16,15 @@ def _plan(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _run(arguments: argparse.Namespace) -> int:
+    from kubekit.live.service import serve
+    from scheduler.core.configuration import read_profiles
+    from scheduler.live.loop import Scheduler
+
+    profiles = read_profiles(arguments.config)
+    return serve(_NAME, arguments, lambda runtime: Scheduler(runtime, profiles).run())
+
+
 def build_parser() -> argparse.ArgumentParser:
     """The commands. Each imports what it needs when it runs."""
     parser = argparse.ArgumentParser(prog="scheduler", description="Bind pods to nodes.")
@@ -20,7 +32,11 @@ def build_parser() -> argparse.ArgumentParser:
     plan = commands.add_parser("plan", help="print the node for each pending pod, given nodes and pods")
     add_files(plan)
     plan.set_defaults(run=_plan)
-    for command in (plan,):
+    run = commands.add_parser("run", help="bind the pods whose schedulerName is that of a profile")
+    add_service_flags(run, health_port=8082)
+    add_election_flags(run, _NAME)
+    run.set_defaults(run=_run)
+    for command in (plan, run):
         command.add_argument("--config", metavar="FILE", help="a KubeSchedulerConfiguration with the profiles")
     return parser
 

@@ -1,0 +1,1 @@
+"""Keeps the scheduler's picture of the cluster current, and binds pods."""
