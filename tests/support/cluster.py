@@ -1,0 +1,182 @@
+"""etcd and kube-apiserver on loopback, and the programs that tests run against them."""
+
+import contextlib
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import trustme
+import urllib3
+import yaml
+
+from tests.support.cluster_api import PATIENCE, Api, eventually
+
+HOME = "kubewright-system"
+COMPONENTS = Path(__file__).parents[2] / "components"
+OUR_PLUGINS = "Priority,ServiceAccount,PodTolerationRestriction,ImagePolicyWebhook"
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def shipped(component):
+    """The manifests that the component ships, in the order that `kubectl apply -f DIRECTORY` takes them."""
+    files = sorted((COMPONENTS / component / "deploy").glob("*.yaml"))
+    return [manifest for file in files for manifest in yaml.safe_load_all(file.read_text())]
+
+
+class Process:
+    def __init__(self, command, log):
+        self.log = log
+        if not shutil.which(command[0]):
+            raise SystemExit(f"{command[0]} is missing; run this through `python3 hack/dev.py -s cluster`")
+        with log.open("w") as output:
+            self.child = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.STDOUT)
+
+    def output(self):
+        return self.log.read_text()
+
+    def wait_for(self, probe):
+        """Like `eventually`, for a server that may not be listening yet, and failing at once if it has ended."""
+
+        def attempt():
+            assert self.child.poll() is None, self.output()[-4000:]
+            with contextlib.suppress(urllib3.exceptions.HTTPError):
+                return probe()
+
+        return eventually(attempt)
+
+    def stop(self):
+        """Ask it to end, and return its exit status."""
+        self.child.terminate()
+        return self.child.wait(PATIENCE)
+
+    def kill(self):
+        self.child.kill()
+        self.child.wait()
+
+
+class Component(Process):
+    """One of our built programs. It is given port 0, and says in its log which port it got."""
+
+    def port(self, purpose):
+        marker = f"serving {purpose} on 127.0.0.1:"
+        return int(self.wait_for(lambda: self.output().partition(marker)[2].partition("\n")[0]))
+
+    def probe(self, path):
+        return urllib3.request("GET", f"http://127.0.0.1:{self.port('health')}{path}", retries=False, timeout=PATIENCE)
+
+    def metric(self, name):
+        """The sum of the series whose name and labels start like this."""
+        lines = self.probe("/metrics").data.decode().splitlines()
+        return sum(float(line.rpartition(" ")[2]) for line in lines if line.startswith(name))
+
+    def ready(self):
+        self.wait_for(lambda: self.probe("/readyz").status == 200)
+        return self
+
+
+class ControlPlane(contextlib.ExitStack):
+    """Everything that it starts is killed when it closes."""
+
+    def __init__(self, directory):
+        super().__init__()
+        self.directory = directory
+        self.processes = []
+        self.ca = trustme.CA()
+        self.authority = directory / "ca.pem"
+        self.ca.cert_pem.write_to_path(self.authority)
+        self.certificate, self.key = self.issue(directory)
+
+    def issue(self, directory):
+        """Write a new serving certificate and key for 127.0.0.1."""
+        issued = self.ca.issue_cert("127.0.0.1")
+        issued.cert_chain_pems[0].write_to_path(directory / "tls.crt")
+        issued.private_key_pem.write_to_path(directory / "tls.key")
+        return directory / "tls.crt", directory / "tls.key"
+
+    def spawn(self, *command, kind=Process):
+        process = kind(command, self.directory / f"{len(self.processes)}-{Path(command[0]).stem}.log")
+        self.processes.append(process)
+        self.callback(process.kill)
+        return process
+
+    def start(self):
+        client, peer, self.port = free_ports(3)
+        client, peer = (f"http://127.0.0.1:{port}" for port in (client, peer))
+        token = secrets.token_hex()
+        (self.directory / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
+        self.spawn(
+            "etcd",
+            f"--data-dir={self.directory / 'etcd'}",
+            "--unsafe-no-fsync",
+            f"--listen-client-urls={client}",
+            f"--advertise-client-urls={client}",
+            f"--listen-peer-urls={peer}",
+            f"--initial-advertise-peer-urls={peer}",
+            f"--initial-cluster=default={peer}",
+        )
+        server = self.spawn(
+            "kube-apiserver",
+            f"--etcd-servers={client}",
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            f"--secure-port={self.port}",
+            "--endpoint-reconciler-type=none",
+            f"--tls-cert-file={self.certificate}",
+            f"--tls-private-key-file={self.key}",
+            f"--token-auth-file={self.directory / 'tokens.csv'}",
+            "--service-account-issuer=https://127.0.0.1",
+            f"--service-account-key-file={self.key}",
+            f"--service-account-signing-key-file={self.key}",
+            "--service-cluster-ip-range=10.0.0.0/24",
+            "--authorization-mode=RBAC",
+            # The strictest that a cluster can be about who may set owner references.
+            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+            f"--disable-admission-plugins={OUR_PLUGINS},TaintNodesByCondition",
+        )
+        self.api = Api(f"https://127.0.0.1:{self.port}", self.authority, token)
+        server.wait_for(lambda: self.api.send("GET", "readyz").status == 200)
+
+    def install(self, component):
+        """Apply the shipped manifests, but for the webhook configurations, which need a running webhook."""
+        for manifest in shipped(component):
+            if manifest["kind"] == "Namespace" and self.api.send("GET", f"api/v1/namespaces/{HOME}").status == 200:
+                continue
+            if not manifest["kind"].endswith("WebhookConfiguration"):
+                self.api.create(manifest, "?fieldValidation=Strict")
+
+    def kubeconfig(self, url, token):
+        path = self.directory / f"kubeconfig-{secrets.token_hex(4)}"
+        config = {
+            "clusters": [{"name": "local", "cluster": {"server": url, "certificate-authority": str(self.authority)}}],
+            "users": [{"name": "local", "user": {"token": token}}],
+            "contexts": [{"name": "local", "context": {"cluster": "local", "user": "local", "namespace": HOME}}],
+            "current-context": "local",
+        }
+        path.write_text(json.dumps(config))
+        return path
+
+    def run(self, component, *flags, port=None):
+        """Start the built artifact as its shipped service account, reaching the API server through `port`."""
+        if not (artifacts := os.environ.get("ARTIFACTS_DIR")):
+            raise SystemExit("ARTIFACTS_DIR is not set; run this through `python3 hack/dev.py -s cluster`")
+        account = self.api.path("serviceaccounts", f"kubewright-{component}/token", HOME)
+        token = self.api.call("POST", account, {"spec": {}})["status"]["token"]
+        kubeconfig = self.kubeconfig(f"https://127.0.0.1:{port or self.port}", token)
+        options = (f"--kubeconfig={kubeconfig}", "--bind-address=127.0.0.1", "--health-port=0", *flags)
+        return self.spawn(Path(artifacts, f"{component}.pyz"), "run", *options, kind=Component)
+
+    def run_stock(self, program, *flags):
+        """Start kube-controller-manager or kube-scheduler, with no port and with its rate limit out of the way."""
+        kubeconfig = self.kubeconfig(self.api.url, self.api.token)
+        alone = ("--leader-elect=false", "--secure-port=0", "--bind-address=127.0.0.1")
+        return self.spawn(
+            program, f"--kubeconfig={kubeconfig}", *alone, "--kube-api-qps=5000", "--kube-api-burst=5000", *flags
+        )
