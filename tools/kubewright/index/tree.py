@@ -64,7 +64,7 @@ class Index:
         """The like of `stamp` for one file, watched or not, present or not."""
         now = time.time_ns()
         try:
-            return _stamp_of([_identity(os.stat(self.workspace.path(path)))], now)
+            return _stamp_of([_identity(os.stat(os.path.join(self.workspace.root, path)))], now)
         except OSError:
             return 0
 
@@ -80,8 +80,8 @@ class Index:
         pending = [top]
         while pending:
             directory = pending.pop()
-            yield directory
             self.stamp(directory)
+            yield directory
             if subdirs := self._records[directory][3]:
                 prefix = f"{directory}/" if directory else ""
                 for name in reversed(subdirs.split("\0")):

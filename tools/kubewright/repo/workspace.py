@@ -51,9 +51,8 @@ class Workspace:
 
     def relative(self, argument: str) -> str:
         """A path as the user typed it, as a path from the root. The root itself is the empty string."""
-        absolute = os.path.abspath(argument)
-        for candidate in (absolute, os.path.realpath(absolute)):
-            if os.path.commonpath([candidate, self.root]) == self.root:
+        for resolve in (os.path.abspath, os.path.realpath):
+            if f"{(candidate := resolve(argument))}/".startswith(f"{self.root.rstrip('/')}/"):
                 return candidate[len(self.root) :].lstrip("/")
         raise UserError(f"{argument}: this is outside the repository at {self.root}")
 
