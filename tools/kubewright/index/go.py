@@ -1,0 +1,125 @@
+"""Reads the heads of Go files: the package clause, the imports and the build constraint."""
+
+import os
+import re
+from typing import Any
+
+from kubewright.index.tree import Index
+
+# These are plain tuples because there are tens of thousands, and they are cached.
+GoFile = tuple[str, str, list[str], str, dict[str, Any] | None]
+"""A file's name, package, imports, build constraint in `//go:build` syntax, and rare facts (see go_extras).
+
+A C or assembly file has only a name and a constraint. A file that cannot be read has no package.
+"""
+
+NATIVE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".m", ".mm", ".h", ".hh", ".hpp", ".hxx", ".s", ".S")
+MAX_SOURCE_BYTES = 256 << 20
+
+# The imports of 99 files in 100 end within this many bytes.
+_HEAD_BYTES = 4096
+
+COMMENT = rb"//[^\n]*+|/\*[^*]*+\*++(?:[^/*][^*]*+\*++)*+/"
+IMPORT_PATH = rb'"[^"\n]*+"|`[^`]*+`'
+_GAP = rb"[\s;]*+(?:(?:%b)[\s;]*+)*+" % COMMENT
+_NAME = rb"[\w\x80-\xff]++"
+_IMPORT = rb"import\b%b(?:\((?:[\w\s.;\x80-\xff]++|%b|%b)*+\)|(?:%b|\.)?+%b(?:%b))%b" % (
+    *(_GAP, IMPORT_PATH, COMMENT),
+    *(_NAME, _GAP, IMPORT_PATH, _GAP),
+)
+LEAD = rb"(?:\xef\xbb\xbf)?+%b" % _GAP
+HEAD = re.compile(rb"%b(package)\b%b(%b)%b((?:%b)*+)" % (LEAD, _GAP, _NAME, _GAP, _IMPORT))
+"""Its groups are the keyword `package`, the package's name, and all the import declarations."""
+
+_COMMENT_OR_PATH = re.compile(rb'%b|["`]([^"`\n]*+)["`]' % COMMENT)
+
+
+def go_files(index: Index, directory: str) -> list[GoFile]:
+    """The Go, C and assembly files of a directory that the go command would look at, by name."""
+    files: list[GoFile] = index.memo("go").get(directory, lambda _: _scan_directory(index, directory))
+    return files
+
+
+def import_lines(data: bytes) -> dict[str, int]:
+    """The line of each import in a file's content."""
+    lines: dict[str, int] = {}
+    if head := HEAD.match(data):
+        for match in _COMMENT_OR_PATH.finditer(data, *head.span(3)):
+            if match[1]:
+                lines.setdefault(os.fsdecode(match[1]), data.count(b"\n", 0, match.start()) + 1)
+    return lines
+
+
+def _scan_directory(index: Index, directory: str) -> list[GoFile]:
+    listing = index.listing(directory)
+    prefix = index.workspace.path(directory) + "/"
+    names = listing.files
+    if listing.links:
+        names = sorted(names + [name for name in listing.links if os.path.isfile(prefix + name)])
+    suffixes = (".go", *NATIVE_SUFFIXES)
+    return [_scan_file(prefix + name, name) for name in names if name.endswith(suffixes) and name[0] not in "._"]
+
+
+def _scan_file(path: str, name: str) -> GoFile:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        data = os.read(descriptor, _HEAD_BYTES)
+    finally:
+        os.close(descriptor)
+    head = HEAD.match(data) if name[-3:] == ".go" else None
+    # Anything but a declaration after the head means that the head is cut short or wrong.
+    if head and (
+        len(data) == head.end() < _HEAD_BYTES or data.startswith((b"func", b"type", b"var", b"const"), head.end())
+    ):
+        file = _read_head(name, data, head)
+        if file[1] != "main" and "embed" not in file[2] and "C" not in file[2]:
+            return file
+    return _scan_whole_file(path, name, data)
+
+
+def _read_head(name: str, data: bytes, head: re.Match[bytes]) -> GoFile:
+    package, declarations = head.group(2, 3)
+    if b"//" in declarations or b"/*" in declarations or b"`" in declarations:
+        imports = [path.decode(errors="replace") for path in _COMMENT_OR_PATH.findall(declarations) if path]
+    else:
+        imports = declarations.decode(errors="replace").split('"')[1::2]
+    lead = data[: head.start(1)]
+    return name, package.decode(errors="replace"), imports, _constraint(lead) if b"build" in lead else "", None
+
+
+def _scan_whole_file(path: str, name: str, data: bytes) -> GoFile:
+    if len(data) == _HEAD_BYTES:
+        with open(path, "rb") as source:
+            data = source.read(MAX_SOURCE_BYTES)
+    head = HEAD.match(data) if name.endswith(".go") else None
+    if head and not re.match(rb"import\b", data[head.end() : head.end() + 7]):
+        file = _read_head(name, data, head)
+        if file[1] != "main" and "embed" not in file[2] and "C" not in file[2]:
+            return file
+
+        from kubewright.index.go_extras import find_extras
+
+        return name, file[1], [path for path in file[2] if path != "C"], file[3], find_extras(data, head, file[2])
+    lead = re.match(LEAD, data)[0]  # type: ignore[index]
+    if not name.endswith(".go"):
+        return name, "", [], _constraint(lead), None
+    position, problem = (head.end(), "this import is malformed") if head else (len(lead), "a package clause is missing")
+    return name, "", [], "", {"problems": [(data.count(b"\n", 0, position) + 1, problem)]}
+
+
+def _constraint(lead: bytes) -> str:
+    """The `//go:build` line among the comments before the package clause, or else the older `// +build` lines."""
+    for comment in re.finditer(COMMENT, lead):
+        if re.match(rb"//go:build\s", comment[0]):
+            return comment[0][10:].decode(errors="replace").strip()
+    # The older form counts only in the opening run of line comments, and only where a blank line follows.
+    opening = re.match(rb"(?:(?:[ \t]*//[^\n]*\n)*+[ \t\r]*\n)*+", lead.removeprefix(b"\xef\xbb\xbf"))
+    lines = re.findall(rb"(?m)^[ \t]*//[ \t]*\+build(\s.*|)$", opening[0] if opening else b"")
+    return " && ".join(from_plus_build(line.decode(errors="replace").split()) for line in lines)
+
+
+def from_plus_build(options: list[str]) -> str:
+    """The `//go:build` form of the older syntax, where a space is "or" and a comma is "and"."""
+    valid = re.compile(r"!?[\w.]+").fullmatch
+    alternatives = [" && ".join(tag if valid(tag) else "ignore" for tag in option.split(",")) for option in options]
+    return f"({' || '.join(alternatives) or 'ignore'})"
