@@ -13,7 +13,7 @@ FILE_NAME = "kubewright.toml"
 Table = TypeVar("Table")
 
 # A table's schema is the class `<Name>Settings` in the module of its name, imported only if the file has the table.
-TABLES = ("bazel", "bot", "build-files", "github", "imports", "notes", "owners", "queue", "release")
+TABLES = ("bazel", "bot", "build-files", "github", "imports", "notes", "owners", "python", "queue", "release")
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
 
@@ -29,6 +29,13 @@ class Config:
 
     def __init__(self, tables: Mapping[type, Any] | None = None) -> None:
         self._tables = tables or {}
+
+    def states(self, table: str) -> bool:
+        """Whether the file has a table."""
+        return bool(self._tables) and schema_of(table) in self._tables
+
+    def __repr__(self) -> str:
+        return repr(list(self._tables.values()))
 
     def get(self, schema: type[Table]) -> Table:
         table: Table = self._tables.get(schema) or schema()
