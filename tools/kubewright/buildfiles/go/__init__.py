@@ -1,0 +1,1 @@
+"""Rules for Go packages, as Gazelle generates them."""

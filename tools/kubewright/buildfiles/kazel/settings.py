@@ -1,0 +1,64 @@
+"""Reads .kazelcfg.json."""
+
+import re
+from typing import NamedTuple
+
+from kubewright.repo.errors import UserError, did_you_mean
+from kubewright.repo.text import decode
+
+FILE_NAME = ".kazelcfg.json"
+
+
+class KazelSettings(NamedTuple):
+    """The fields have the file's keys. The last three no longer mean anything to kazel either."""
+
+    GoPrefix: str = ""
+    SkippedPaths: tuple[str, ...] = ()
+    AddSourcesRules: bool = False
+    SkippedK8sCodegenPaths: tuple[str, ...] = ()
+    K8sCodegenBzlFile: str = ""
+    K8sCodegenBoilerplateFile: str = ""
+    K8sCodegenTags: tuple[str, ...] = ()
+    K8sOpenAPIGen: bool = False
+    SkippedOpenAPIGenPaths: tuple[str, ...] = ()
+    SrcDirs: tuple[str, ...] = ()
+    VendorMultipleBuildFiles: bool = False
+    ManageGoRules: bool = False
+
+
+def parse_settings(content: bytes) -> KazelSettings:
+    import json
+
+    try:
+        given = json.loads(decode(content, FILE_NAME))
+    except json.JSONDecodeError as error:
+        raise UserError(f"{FILE_NAME}:{error.lineno}: this is not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise UserError(f"{FILE_NAME}: values are nested too deeply") from None
+    if not isinstance(given, dict):
+        raise UserError(f"{FILE_NAME}: it must hold one JSON object")
+    # Go matches JSON keys whatever their case.
+    fields = {field.lower(): field for field in KazelSettings._fields}
+    values = {}
+    for key, value in given.items():
+        if key.lower() not in fields:
+            raise UserError(f'{FILE_NAME}: "{key}" is not a supported key{did_you_mean(key, fields.values())}')
+        if value is not None:
+            values[fields[key.lower()]] = _checked(fields[key.lower()], value)
+    return KazelSettings(**values)  # type: ignore[arg-type]
+
+
+def _checked(field: str, value: object) -> object:
+    kind = type(KazelSettings._field_defaults[field])
+    if kind is not tuple:
+        if type(value) is not kind:
+            raise UserError(f"{FILE_NAME}: {field} must be {'true or false' if kind is bool else 'a string'}")
+        return value
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise UserError(f"{FILE_NAME}: {field} must be a list of strings")
+    for pattern in value if field.startswith("Skipped") else ():
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise UserError(f'{FILE_NAME}: "{pattern}" in {field} is not a valid pattern: {error}') from None
+    return tuple(value)

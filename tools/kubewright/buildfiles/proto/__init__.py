@@ -1,0 +1,1 @@
+"""proto_library rules, as Gazelle generates them."""
