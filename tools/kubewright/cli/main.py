@@ -1,13 +1,19 @@
 """Picks the command, runs it, and is the one place where errors become messages and exit statuses."""
 
-import argparse
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.version import VERSION
+
+if TYPE_CHECKING:
+    import argparse
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is imported.
 COMMANDS = {
@@ -27,6 +33,8 @@ COMMANDS = {
 
 def build_parser(loaded: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
     """The command line, with the arguments of the `loaded` commands filled in."""
+    import argparse
+
     parser = argparse.ArgumentParser(
         prog="kubewright", description="Build, merge and release tooling for Kubernetes-style repositories."
     )
@@ -36,7 +44,7 @@ def build_parser(loaded: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
         summary = COMMANDS[name]
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if loaded:
-            module = import_module(f"kubewright.cli.{name.replace('-', '_')}")
+            module = _module(name)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
@@ -49,8 +57,7 @@ def main(argv: Sequence[str]) -> int:
         if command and command not in COMMANDS:
             advice = did_you_mean(command, COMMANDS) or "; run `kubewright --help`"
             raise UserError(f'kubewright: "{command}" is not a command{advice}')
-        arguments = build_parser([command] if command else []).parse_args(argv)
-        status: int = arguments.run(arguments)
+        status = _dispatch(command, argv)
         sys.stdout.flush()
     except SystemExit as stop:
         return int(stop.code or 0)
@@ -67,6 +74,19 @@ def main(argv: Sequence[str]) -> int:
         print("kubewright: interrupted", file=sys.stderr)
         return 130
     return status
+
+
+def _dispatch(command: str | None, argv: Sequence[str]) -> int:
+    # Gazelle's flags follow Go's rules, so argparse only describes them.
+    if command == "build-files" and {"-h", "-help", "--help"}.isdisjoint(argv):
+        return int(_module(command).run(argv[1:]))
+    asked = ["--help" if word == "-help" else word for word in argv]
+    arguments = build_parser([command] if command else []).parse_args(asked)
+    return int(arguments.run(arguments))
+
+
+def _module(command: str) -> ModuleType:
+    return import_module(f"kubewright.cli.{command.replace('-', '_')}")
 
 
 def console() -> None:

@@ -1,0 +1,91 @@
+"""Reads the files that describe the whole workspace: WORKSPACE, MODULE.bazel, go.mod and the ignore lists."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from kubewright.buildfiles.model.buildfile import BuildFile
+from kubewright.buildfiles.model.inputs import Inputs
+from kubewright.buildfiles.model.options import Options
+from kubewright.buildfiles.model.project import Project
+from kubewright.buildfiles.model.rule import Rule
+from kubewright.buildfiles.repositories import declared_repositories, read_workspace
+from kubewright.index.go_modules import find_modules
+from kubewright.repo.errors import UserError
+from kubewright.starlark import labels
+from kubewright.starlark.syntax import String, walk
+
+
+def survey(inputs: Inputs, options: Options) -> Project:
+    module_rules = list(_module_rules(inputs))
+    apparent_names = {
+        rule.name: rule.string("repo_name") or rule.name
+        for rule in module_rules
+        if rule.kind in ("module", "bazel_dep")
+    }
+    workspace = read_workspace(inputs)
+    declaring = read_workspace(inputs, options.repo_config) if options.repo_config else workspace
+    repositories = [rule for rule, _ in declared_repositories(declaring, inputs).values()] if declaring else []
+    named = [
+        rule
+        for rule in [*module_rules, *(workspace.rules if workspace else [])]
+        if rule.kind in ("module", "workspace")
+    ]
+    modules = find_modules(inputs.index.workspace.root, inputs.read, inputs.listing)
+    return Project(
+        name=next(filter(None, (rule.name for rule in named)), ""),
+        apparent_names=apparent_names,
+        go_repositories={
+            rule.string("importpath"): (
+                apparent_names.get(rule.string("module_name")) or rule.name,
+                rule.string("build_naming_convention") or "import_alias",
+            )
+            for rule in repositories
+            if rule.kind == "go_repository"
+        },
+        go_requirements=sorted({module for file in modules.files.values() for module in file.requires}),
+        go_roots=modules.roots,
+        rules_go_version=_rules_go_version(repositories),
+        ignored=_ignored(inputs),
+        kazel=_kazel(inputs),
+    )
+
+
+def _module_rules(inputs: Inputs) -> Iterator[Rule]:
+    """The calls in MODULE.bazel and in the files that it includes."""
+    pending = ["MODULE.bazel"]
+    for path in pending:
+        content = inputs.read(path)
+        if content is None and path != pending[0]:
+            raise UserError(f"MODULE.bazel: it includes {path}, which does not exist")
+        for rule in BuildFile(path, content, "module").rules:
+            yield rule
+            if rule.kind == "include" and rule.args and isinstance(argument := rule.args[0], String):
+                included = "/".join(filter(None, labels.parse(argument.value)[1:]))
+                pending += [included] if included not in pending else []
+
+
+def _rules_go_version(repositories: list[Rule]) -> tuple[int, ...]:
+    urls = [url for rule in repositories if rule.name == "io_bazel_rules_go" for url in rule.strings("urls")]
+    match = re.search(r"bazelbuild/rules_go/releases/download/v(\d+(?:\.\d+)*)/", " ".join(urls))
+    return tuple(map(int, match[1].split("."))) if match else ()
+
+
+def _ignored(inputs: Inputs) -> list[str]:
+    inputs.stamp(".bazelignore")
+    patterns = [path for path in sorted(inputs.index.bazel_ignored()) if not re.search(r"[*?\[{\\]", path)]
+    for rule in BuildFile("REPO.bazel", inputs.read("REPO.bazel"), "bzl").rules:
+        if rule.kind == "ignore_directories" and rule.node:
+            patterns += [node.value for node in walk(rule.node) if isinstance(node, String)]
+    return patterns
+
+
+def _kazel(inputs: Inputs) -> dict[str, Any]:
+    if (content := inputs.read(".kazelcfg.json")) is None:
+        return {}
+
+    from kubewright.buildfiles.kazel.settings import parse_settings
+
+    return parse_settings(content)._asdict()

@@ -1,0 +1,17 @@
+"""kubewright verify."""
+
+import argparse
+
+from kubewright.cli.output import add_check_format, print_findings
+from kubewright.repo.workspace import Workspace
+from kubewright.verify.run import verify
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fix", action="store_true", help="mend what can be mended, and report the rest")
+    parser.add_argument("--since", metavar="REF", help="also check the release notes of the commits since REF")
+    add_check_format(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return print_findings(verify(Workspace.find(), arguments.fix, arguments.since), arguments.format)
