@@ -56,7 +56,14 @@ def test_a_number_that_is_not_this_changes_is_not_believed(history, github):
 
 def test_a_pick_inherits_from_a_parent_that_only_github_has(history, github):
     github.add_merged(1, "a" * 40, "Fix", block("Fixed."), author="first-author", labels=["kind/bug"])
-    github.add_merged(9, history.button(9, "Pick"), "Pick", "Cherry pick of #1 on release-1.0.", author="picker")
+    github.add_merged(
+        9,
+        history.button(9, "Pick"),
+        "Pick",
+        "Cherry pick of #1 on release-1.0.",
+        author="picker",
+        labels=["release-note"],
+    )
     note = history.json()["9"]
     assert (note["text"], note["author"], note["kinds"]) == ("Fixed.", "first-author", ["bug"])
 

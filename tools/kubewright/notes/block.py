@@ -3,6 +3,7 @@
 import re
 import textwrap
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from kubewright.notes.fences import NOTE_NAME, Span, normalized, spans
@@ -60,13 +61,13 @@ _SENTENCE_HEADING = re.compile(r"[* ]*Release [Nn]ote[* ]*:[* ]*")
 _PARAGRAPH_END = re.compile(r"\n[ \t]*(?:\n|[/@#*]|cc |[\w-]+-by: )")
 _HEADING_WORD = re.compile(r"release[- ]?note|introduce an? ")
 _NONE = re.compile(
-    r"[\W_]*(?:release[- _]?notes?[\W_]*)?(?:none|no|n/?a|nil|nothing|not? (?:applicable|needed|required)"
-    r"|no (?:release[- ]?notes?|user[- ]facing changes?)(?: (?:is |are )?(?:needed|required|necessary))?)[\W_]*",
+    r"[\W_]*+(?:release[- _]?notes?[\W_]*+)?(?:none|no|n/?a|nil|nothing|not? (?:applicable|needed|required)"
+    r"|no (?:release[- ]?notes?|user[- ]facing changes?)(?: (?:is |are )?(?:needed|required|necessary))?)[\W_]*+",
     re.IGNORECASE,
 )
 _NOT_WRITTEN = re.compile(
-    r"[\W_]*(?:tb[ad]|todo|wip|fixme|xxx+|pending|notes?|(?:your )?release[- _]?notes?(?:[- ][a-z]+){0,2}"
-    r"|action[- ]required)?[\W_]*",
+    r"[\W_]*+(?:tb[ad]|todo|wip|fixme|xxx+|pending|notes?|(?:your )?release[- _]?notes?(?:[- ][a-z]+){0,2}"
+    r"|action[- ]required)?[\W_]*+",
     re.IGNORECASE,
 )
 _TEMPLATE_LINE = re.compile(
@@ -76,7 +77,7 @@ _TEMPLATE_LINE = re.compile(
     re.MULTILINE,
 )
 _ACTION = re.compile(
-    r"(\b(?:no|not|without)\b(?: [\w-]+){0,3} )?\baction[- _]required\b(\W*(?:none|no|n/a)\W*$)?", re.I
+    r"(\b(?:no|not|without)\b(?: [\w-]+){0,3} )?\baction[- _]required\b(\W*+(?:none|no|n/a)\W*+$)?", re.I
 )
 _ACTION_MARK = re.compile(
     r"\A(?:[-*] )?(?:\[action required\]:?|(\**)action required(?:\1 ?[:!.-]|:\1|\1$))\s*", re.I | re.M
@@ -189,6 +190,7 @@ def _plain_answer(rest: str, heading: re.Match[str] | None, text: str, line_star
     return ""
 
 
+@lru_cache(maxsize=256)  # Most blocks say NONE, in one of a few ways.
 def _read_block(content: str, urgent: bool) -> Reading:
     if "<!--" in content:
         content = _prose(content, [span for span in spans(content) if span.name is None and not span.closer])

@@ -54,7 +54,9 @@ def collect(workspace: Workspace, span: Range, progress: Progress, *, offline: b
 
 
 def _changes(git: Git, span: Range) -> list[Change]:
-    commits = list(read_commits(git, span.end, *([f"^{span.start}"] if span.start else [])))
+    # Git would flush its pipe after each commit, and wake this process as often.
+    with git.repo.git.custom_environment(GIT_FLUSH="0"):
+        commits = list(read_commits(git, span.end, *([f"^{span.start}"] if span.start else [])))
     if os.path.exists(shallow := os.path.join(git.repo.common_dir, "shallow")):
         with open(shallow, encoding="ascii") as file:
             edge = set(file.read().split())

@@ -34,6 +34,8 @@ class Entry(NamedTuple):
     docs: tuple[Link, ...] = ()
     labels: tuple[str, ...] = ()
     """With those that the description's commands ask for."""
+    by_title: bool = False
+    """Whether its title stands in for a note."""
     mapped: bool = False
     data: dict[str, Any] | None = None
     """The `datafields` of its map files."""
@@ -42,6 +44,11 @@ class Entry(NamedTuple):
     def is_listed(self) -> bool:
         """A cherry-pick that could be read only in part still shows that part."""
         return bool(self.notes) and self.status in (Status.NOTED, Status.UNREAD)
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether its own text neither gives a note nor declines to."""
+        return self.by_title or self.status in (Status.UNANSWERED, Status.UNREAD)
 
     def labelled(self, group: str) -> list[str]:
         """The names in one group of labels, such as "bug" for the label "kind/bug"."""
@@ -64,7 +71,8 @@ def read_change(change: Change) -> Entry:
         return Entry(change, Status.NOTED, reason, reading.notes, urgent, reading.docs, labels_of(change, text))
     if urgent or (reading.answer is Answer.UNANSWERED and "release-note" in labels):
         reason = "its labels call for a note and it has none, so its title stands in"
-        return Entry(change, Status.NOTED, reason, (change.title,), urgent, reading.docs, labels_of(change, text))
+        labels = labels_of(change, text)
+        return Entry(change, Status.NOTED, reason, (change.title,), urgent, reading.docs, labels, by_title=True)
     if reading.answer is Answer.NONE:
         return Entry(change, Status.NONE, f"{where} says NONE")
     if change.described or reading.line:

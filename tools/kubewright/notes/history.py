@@ -60,9 +60,8 @@ class Change(NamedTuple):
 
 def read_commits(git: Git, *revisions: str) -> Iterator[Commit]:
     """The commits that `git log` lists for these arguments, as they arrive."""
-    make = Commit._make
     for record in git.records(*_LOG, *revisions, "--"):
-        yield make(record.decode(errors="replace").split("\n", 5))
+        yield Commit._make(record.decode(errors="replace").split("\n", 5))
 
 
 def find_changes(commits: Iterable[Commit], tip: str) -> list[Change]:

@@ -5,7 +5,7 @@ import textwrap
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*")
-_RULE = re.compile(r"^([ \t>]*)(?=[-=*_|: \t>]+$)(?=[^ \t>])")
+_RULE = re.compile(r"^([ \t>]*+)(?=[-=*_|: \t>]++$)")
 _HEADING = re.compile(r"^((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+)(?=#{1,6}(?:[ \t]|$))")
 _MARKUP = re.compile(r"[`<\\\]]|~~~|!\[")
 _INLINE = re.compile(

@@ -8,7 +8,6 @@ from kubewright.notes.history import Change
 from kubewright.notes.references import References, picked, reverted
 from kubewright.notes.sources import Source
 
-_SILENT = (Status.UNANSWERED, Status.UNREAD)
 _MAX_PICK_DEPTH = 5
 _SHORT = 7
 """The length of the shortest id that a message may use."""
@@ -22,9 +21,9 @@ def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
     picks = {index: parents for index, change in enumerate(changes) if (parents := picked(change))}
     targets = {index: found.undone_by(index, undone) for index, undone in reverts.items()}
     released = {
-        index: undone for index, undone in reverts.items() if entries[index].status in _SILENT and not found.has(undone)
+        index: undone for index, undone in reverts.items() if entries[index].is_silent and not found.has(undone)
     }
-    heirs = {index: parents for index, parents in picks.items() if entries[index].status in _SILENT}
+    heirs = {index: parents for index, parents in picks.items() if entries[index].is_silent}
     others = _Others(found, source, heirs.values(), released=False)
     earlier = _Others(found, source, released.values(), released=True)
     for index, parents in heirs.items():
@@ -144,7 +143,7 @@ def _take_notes(entry: Entry, noted: list[Entry]) -> Entry:
         Status.NOTED,
         f"it is a cherry-pick, and takes the note of {', '.join(parent.change.name for parent in noted)}",
         tuple(dict.fromkeys(note for parent in noted for note in parent.notes)),
-        any(parent.action_required for parent in noted),
+        any(each.action_required for each in (entry, *noted)),
         tuple(link for parent in noted for link in parent.docs),
         (*labels_of(change, change.description), *(label for parent in noted for label in parent.labels)),
     )
@@ -152,7 +151,7 @@ def _take_notes(entry: Entry, noted: list[Entry]) -> Entry:
 
 def _read_with_parents(change: Change, others: _Others, depth: int) -> Entry:
     entry = read_change(change)
-    if depth and entry.status in _SILENT and (parents := picked(change)):
+    if depth and entry.is_silent and (parents := picked(change)):
         return _inherit(entry, parents, others, depth)
     return entry
 
