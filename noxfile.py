@@ -27,11 +27,11 @@ def pipeline(session: nox.Session) -> None:
     _use(session, libraries.environment(), launcher.bazel())
     session.run("kubewright", "verify")
     session.run("bazel", "test", "//...")
-    _build_artifacts(session)
-    with open(DIST / "release-notes.md", "w") as notes:
-        session.run("kubewright", "notes", "draft", "--offline", stdout=notes, stderr=sys.stderr)
+    made = [*_build_artifacts(session), DIST / "release-notes.md"]
+    with open(made[-1], "w") as notes:
+        session.run("kubewright", "notes", "draft", "--offline", stdout=notes, stderr=None)
     print("\nVerified the repository, built and tested //... with Bazel, and made:")
-    for file in sorted(DIST.iterdir()):
+    for file in made:
         print(f"  {file.relative_to(ROOT)!s:28}{file.stat().st_size / 1000:10,.0f} kB", flush=True)
 
 
@@ -155,18 +155,21 @@ def _use(session: nox.Session, *directories: Path) -> None:
 
 
 def _pytest(session: nox.Session, folder: str) -> None:
-    session.run("pytest", "--override-ini", f"testpaths={folder}", *session.posargs)
+    narrowed = any(argument.startswith(folder) for argument in session.posargs)
+    session.run("pytest", *([] if narrowed else [folder]), *session.posargs)
 
 
-def _build_artifacts(session: nox.Session) -> None:
+def _build_artifacts(session: nox.Session) -> list[Path]:
     session.run("bazel", "build", "//:ci-artifacts")
-    query = ["bazel", "cquery", "--output=files", "//:ci-artifacts"]
-    files = session.run(*query, "--ui_event_filters=-info", "--noshow_progress", silent=True, stderr=None, log=False)
+    query = ["bazel", "cquery", "--output=files", "--ui_event_filters=-info", "--noshow_progress", "//:ci-artifacts"]
+    built = str(session.run(*query, silent=True, stderr=None, log=False)).splitlines()
+    copies = [DIST / Path(file).name for file in built]
     DIST.mkdir(exist_ok=True)
-    for file in map(Path, str(files).splitlines()):
-        (DIST / file.name).unlink(missing_ok=True)
-        shutil.copy(file, DIST)
+    for file, copy in zip(built, copies, strict=True):
+        copy.unlink(missing_ok=True)  # Bazel's outputs are read-only.
+        shutil.copy(file, copy)
     session.env["ARTIFACTS_DIR"] = str(DIST)
+    return copies
 
 
 def _hand_over(session: nox.Session, program: str) -> None:

@@ -63,7 +63,7 @@ def _py_image(ctx):
         "entrypoint": ["/" + _IMAGE_PYTHON] + PYTHON_FLAGS + ["/app/" + runfiles_path(ctx, program.start)],
         "layers": [layer.path for layer in layers],
         "output": image.path,
-        "reference": "%s/%s:latest" % (ctx.workspace_name, ctx.attr.binary.label.name),
+        "reference": "localhost/%s/%s:latest" % (ctx.workspace_name, ctx.attr.binary.label.name),
     }
     run_script(ctx, ctx.file._image, request, "OciImage", layers, [image])
     return [DefaultInfo(files = depset([image]))]
