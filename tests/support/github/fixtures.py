@@ -12,3 +12,11 @@ def github(tmp_path_factory, monkeypatch, isolated):
         for name, value in hub.environment.items():
             monkeypatch.setenv(name, value)
         yield hub
+
+
+@pytest.fixture
+def project(github, tmp_path):
+    """The stand-in with a repository that is ready for the bot."""
+    from tests.support.github.project import Project
+
+    return Project(github, tmp_path)

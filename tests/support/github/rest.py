@@ -276,6 +276,8 @@ def _(hub, request, slug):
 
 @route("GET", "~/commits/{ref}/check-runs")
 def _(hub, request, commit):
+    if commit not in hub.checks and not any(commit == pushed for _, pushed in hub.pushed):
+        raise Refusal(422, f"No commit found for SHA: {commit}")
     runs = [check for check in hub.checks.get(commit, ()) if not check.is_status]
     latest = list({(check.name, check.app): check for check in runs}.values())
     shape = partial(shapes.check_run, commit=commit)

@@ -68,9 +68,11 @@ def test_a_push_is_a_compare_and_swap(github, repo, remote):
     assert ours not in remote.refs().values()
 
 
-def test_a_push_whose_answer_is_lost_succeeds(github, repo, remote):
+@pytest.mark.parametrize("status", [502, 0])
+def test_a_push_whose_answer_is_lost_succeeds(github, repo, remote, status):
     commit = repo.commit()
-    github.fail("POST .*git-receive-pack", after=True)
+    github.fail("info/refs", status, times=2)
+    github.fail("POST .*git-receive-pack", status, after=True)
     remote.push({MAIN: commit}, expected={MAIN: ""})
     assert github.pushed == [("main", commit)]
 

@@ -1,7 +1,6 @@
 """Who may do what: our own identity and rights, other people's roles, and the rules on a branch."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from kubewright.forge.github.credentials import Installation
@@ -9,8 +8,7 @@ from kubewright.forge.github.errors import RefusedError
 from kubewright.forge.github.repository import Repository
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(NamedTuple):
     login: str
     """In lower case; an App's ends in "[bot]"."""
     default_branch: str
@@ -24,8 +22,7 @@ class Identity:
     """A classic token's."""
 
 
-@dataclass(frozen=True)
-class BranchRules:
+class BranchRules(NamedTuple):
     checks: dict[str, int | None]
     """The required checks, with the App that each is pinned to."""
     binding: frozenset[str] = frozenset()
@@ -67,15 +64,20 @@ def role(repository: Repository, login: str) -> str:
 
 
 def branch_rules(repository: Repository, branch: str, identity: Identity) -> BranchRules:
-    """Rulesets and classic protection together. The branch need not exist."""
-    name = quote(branch, safe="")
+    """Rulesets and classic protection together."""
+    name, rules = quote(branch, safe=""), ruleset_rules(repository, branch)
     summary = (_readable(repository, f"branches/{name}") or {}).get("protection", {})
     required = summary.get("required_status_checks", {})
     checks = dict.fromkeys(required.get("contexts", ()))
     checks |= {check["context"]: _pin(check["app_id"]) for check in required.get("checks", ())}
+    checks |= {context: app or checks.get(context) for context, app in rules.checks.items()}
     classic = _readable(repository, f"branches/{name}/protection") if summary.get("enabled") else {}
-    binding = _classic_rules(classic or {}, identity)
-    rules = _rulesets(repository, name)
+    return BranchRules(checks, rules.binding | _classic_rules(classic or {}, identity), unreadable=classic is None)
+
+
+def ruleset_rules(repository: Repository, branch: str) -> BranchRules:
+    """Rulesets alone, which GitHub can give for a branch that does not exist yet."""
+    rules, checks, binding = _rulesets(repository, quote(branch, safe="")), dict[str, int | None](), set[str]()
     for rule in rules:
         for check in rule.get("parameters", {}).get("required_status_checks", ()):
             checks[check["context"]] = _pin(check.get("integration_id")) or checks.get(check["context"])
@@ -83,7 +85,7 @@ def branch_rules(repository: Repository, branch: str, identity: Identity) -> Bra
         bypass = (_readable(repository, f"rulesets/{number}") or {}).get("current_user_can_bypass")
         if bypass not in ("always", "exempt"):
             binding.update(rule["type"] for rule in rules if rule["ruleset_id"] == number)
-    return BranchRules(checks, frozenset(binding), unreadable=classic is None)
+    return BranchRules(checks, frozenset(binding))
 
 
 def _classic_rules(protection: Any, identity: Identity) -> set[str]:

@@ -40,12 +40,17 @@ _STATES = {
 def read_checks(repository: Repository, commit: str, pinned: Container[str] = ()) -> list[Check]:
     """The latest report of each check. A status's App costs a request, so it is looked up for `pinned` names only."""
     path, latest = f"{repository.path}/commits/{commit}", dict[tuple[str, int | None], Check]()
+    try:
+        runs = list(repository.api.pages(f"{path}/check-runs", "check_runs", filter="latest"))
+    except RefusedError as error:
+        if error.http_status in (404, 422):  # GitHub does not have the commit.
+            return []
+        raise
     for status in repository.api.pages(f"{path}/statuses"):  # newest first
         name = status["context"]
         app = _app_of(repository, status["creator"]) if name in pinned else None
         state = _STATES.get(status["state"], State.FAILED)
         latest.setdefault((name, app), Check(name, state, app, status["target_url"] or ""))
-    runs = repository.api.pages(f"{path}/check-runs", "check_runs", filter="latest")
     return [*latest.values(), *map(_check_run, runs)]
 
 

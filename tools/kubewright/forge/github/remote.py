@@ -9,9 +9,9 @@ from kubewright.forge.github.repository import Repository
 from kubewright.repo.git import Git, GitError
 
 _HELPER = '!f() { test "$1" != get || printf "username=x-access-token\\npassword=%s\\n" "$KUBEWRIGHT_GIT_TOKEN"; }; f'
-_REFUSAL = re.compile(
-    r"Authentication failed|error: 40[134]|not found|couldn't find remote ref|not our ref|unadvertised object"
-    r"|src refspec|invalid refspec|would clobber|non-fast-forward"
+_PASSING = re.compile(
+    r"(?:error:|HTTP) (?:5\d\d|429|408)|RPC failed; curl|unable to access '[^']*': (?!The requested URL)"
+    r"|Internal Server Error|early EOF|unexpected disconnect|\[remote failure\]"
 )
 
 
@@ -55,7 +55,13 @@ class Remote:
         leases = [f"--force-with-lease={ref}:{old}" for ref, old in expected.items()]
         refspecs = [f"{'+' if force and ref not in expected else ''}{new}:{ref}" for ref, new in updates.items()]
         options = ["--porcelain", "--atomic", "--no-follow-tags", "--no-recurse-submodules", *leases]
-        self._run("push", *options, self.url, *refspecs)
+        try:
+            self._run("push", *options, self.url, *refspecs)
+        except StaleError:
+            # After a dropped connection curl sends the push again by itself, and that finds its own work in the way.
+            found = self.refs(*updates)
+            if any(found.get(ref, "") != new for ref, new in updates.items()):
+                raise
 
     def _run(self, *arguments: str, stdin: bytes | None = None) -> str:
         failures = 0
@@ -76,9 +82,11 @@ class Remote:
         message = f"git {command} with {self.url} failed: {reason}"
         if re.search(r"\[rejected\]|cannot lock ref", reason):
             return StaleError(message)
-        if "[remote rejected]" in reason or (command == "push" and _REFUSAL.search(reason)):
+        if _PASSING.search(reason):
+            return UnavailableError(message)
+        if "[remote rejected]" in reason or (command == "push" and re.search("error: 403|HTTP 4[01]3", reason)):
             return PushRefusedError(message)
-        return GitHubError(message) if _REFUSAL.search(reason) else UnavailableError(message)
+        return GitHubError(message)
 
     def _environment(self) -> dict[str, str]:
         settings = [
@@ -90,7 +98,7 @@ class Remote:
             ("http.lowSpeedTime", "300"),
         ]
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        environment = {"GIT_CONFIG_COUNT": str(first + len(settings)), "GIT_TERMINAL_PROMPT": "0"}
+        environment = {"GIT_CONFIG_COUNT": str(first + len(settings)), "GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": ""}
         for index, (key, value) in enumerate(settings, first):
             environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
         return environment | {"KUBEWRIGHT_GIT_TOKEN": self._api.auth.token}

@@ -1,0 +1,3 @@
+from tests.support.github.fixtures import github, project
+
+__all__ = ["github", "project"]

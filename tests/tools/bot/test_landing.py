@@ -1,0 +1,197 @@
+"""Ready pull requests through the queue, by `bot once` against the stand-in."""
+
+import pytest
+
+
+def finish_ci(github, project):
+    for commit in project.candidates():
+        github.report(commit, "unit", "failure" if "BROKEN" in str(github.storage.files(commit)) else "success")
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_the_commit_that_passed_is_the_one_that_lands(github, project, method):
+    issue = github.open_issue()
+    first = project.ready(title="--force $(touch x) `y`", branch="--upload-pack=x", body="Fixes #1\n/release-note-none")
+    project.configure(f'[queue]\nmethod = "{method}"')
+    broken, last = project.ready("BROKEN"), project.ready("c")
+    github.fail("POST .*git-receive-pack", after=True)
+    project.once()
+    tip = github.storage.branches()["main"]
+    assert project.landed() == [first.number, last.number] and github.checks[tip][0].state == "success"
+    assert [pull.state for pull in (first, broken, last, issue)] == ["closed", "open", "closed", "closed"]
+    assert first.merged == (method == "merge") and f"as {tip}" in project.status(last)
+    assert "Why it was ejected" in project.status(broken) and f"`unit` ([log]({github.url}/ci/" in project.status(
+        broken
+    )
+    assert not project.candidates()
+
+    issue.state, pushes = "open", len(github.pushed)
+    project.forget()
+    project.once()
+    assert len(github.pushed) == pushes and issue.state == "open"
+    github.ci = lambda _: {"unit": "success"}
+    github.comment(broken, "contributor", "/retest")
+    project.once()
+    assert project.landed()[-1] == broken.number
+
+
+def test_runs_that_keep_no_state_still_settle_a_busy_queue(github, project):
+    github.ci = None
+    good, broken = project.ready(), project.ready("BROKEN")
+    for arrival in range(12):
+        project.once()
+        project.forget()
+        if good.merged and "ejected" in project.status(broken):
+            break
+        project.ready(f"later-{arrival}")
+        finish_ci(github, project)
+    else:
+        pytest.fail("new arrivals kept restarting the round")
+
+
+@pytest.mark.parametrize("change", ["push", "hold", "close"])
+def test_a_change_of_mind_just_before_landing_is_heard(github, project, change):
+    github.ci = None
+    pull, other = project.ready(), project.ready("b")
+    project.once()
+    assert "It is being tested" in project.status(pull)
+    finish_ci(github, project)
+    actions = {
+        "push": lambda: github.push(pull, {"net/a": "unreviewed"}),
+        "hold": lambda: github.comment(pull, "net-reviewer", "/hold"),
+        "close": lambda: github.edit(pull, state="closed"),
+    }
+    github.intercept("check-runs", actions[change])
+    project.once()
+    assert not project.landed()
+    finish_ci(github, project)
+    project.once()
+    assert project.landed() == [other.number]
+
+
+def test_a_commit_from_outside_during_the_landing_is_kept_and_tested_with(github, project):
+    github.ci = None
+    pull = project.ready()
+    project.once()
+    finish_ci(github, project)
+    github.intercept("POST .*git-receive-pack", lambda: github.commit("main", {"outside": "x"}))
+    project.once()
+    (candidate,) = project.candidates()
+    assert not pull.merged and {"outside", "net/a"} <= {*github.storage.files(candidate)}
+
+
+def test_a_merge_that_github_leaves_open_is_closed_later_and_lands_once(github, project):
+    github.marks_merged = False
+    pull = project.ready()
+    project.once()
+    assert pull.state == "open"
+    github.wait(400)
+    project.forget()
+    project.once()
+    assert pull.state == "closed" and project.landed() == [pull.number]
+
+
+def test_a_landing_that_github_refuses_ends_with_the_reason(github, project):
+    github.storage.refuse("main")
+    pull = project.ready()
+    project.once()
+    assert "GH013" in project.status(pull) and not project.landed() and not project.candidates()
+
+
+def test_a_pinned_check_counts_only_from_its_app(github, project):
+    project.configure("check-apps = {unit = 77}")
+    pull = project.ready()
+    project.once()
+    (commit,) = project.candidates()
+    github.report(commit, "unit", "success", app=78)
+    project.once()
+    assert not pull.merged
+    github.report(commit, "unit", "success", app=77, as_status=True)
+    project.once()
+    assert pull.merged
+
+
+def test_a_check_that_never_starts_is_named_and_blames_nobody(github, project):
+    github.ci = None
+    pull = project.ready()
+    for _ in range(10):
+        if project.machine.run("bot", "once", "--state", project.state).status:
+            break
+        github.wait(21 * 60)
+    assert "queue is paused" in project.status(pull) and "unit failed (it did not run within 20" in project.status(pull)
+
+
+def test_a_flake_ejects_nothing(github, project):
+    results = iter(["failure", "cancelled"])
+    github.ci = lambda _: {"unit": next(results, "success")}
+    pull = project.ready()
+    project.once()
+    assert pull.merged
+
+
+def test_required_checks_come_from_the_branchs_rules_and_without_any_nothing_lands(github, project):
+    github.commit("main", {"kubewright.toml": None})
+    pull = project.ready()
+    assert "main has no required check" in project.once(status=1).stderr
+    assert "no required check" in project.status(pull) and not github.pushed
+    checks = {"required_status_checks": [{"context": "unit"}], "strict_required_status_checks_policy": False}
+    github.rules["main"] = [{"type": "required_status_checks", "parameters": checks}, {"type": "required_signatures"}]
+    assert "requires signed commits" in project.once(status=1).stdout
+    github.bypass = "always"
+    project.once()
+    assert pull.merged
+
+
+def test_classic_protection_is_read_as_far_as_it_may_be(github, project):
+    github.protection["main"] = {"unit": None}
+    assert "classic protection that the bot may not read" in project.once().stderr
+    github.roles[github.login] = "admin"
+    github.classic_rules = {"enforce_admins": {"url": github.url, "enabled": True}, "lock_branch": {"enabled": True}}
+    assert "restricts who may push" in project.once(status=1).stdout
+
+
+def test_actions_own_token_is_refused_instead_of_waited_on(github, project):
+    github.tokens[github.token] = "github-actions[bot]"
+    project.ready()
+    assert "start no workflows; use an App or a personal token" in project.once(status=1).stdout
+    assert not github.pushed
+
+
+def test_broken_settings_on_the_base_are_named_and_nothing_is_touched(github, project):
+    github.commit("main", {"kubewright.toml": "[bot]\nrequired-check = []"})
+    pull = project.ready()
+    assert 'on main, kubewright.toml:2: "bot.required-check" is not a setting' in project.once(status=1).stdout
+    assert not pull.labels
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_cherry_picks_are_opened_once_or_say_why_not(github, project, method):
+    project.configure(f'[queue]\nmethod = "{method}"')
+    github.commit("release-1", {}, start="main")
+    github.commit("release-2", {"net/a": "other"}, start="main")
+    pull = project.ready(body="```release-note\nProxies reconnect.\n```")
+    project.once()
+    github.comment(pull, "net-reviewer", "/cherry-pick release-1 release-2")
+    github.fail("POST .*/pulls$", times=5)
+    project.once(status=2)
+    for _ in range(2):
+        project.forget()
+        project.once()
+    _, pick = github.pulls.values()
+    assert (pick.base, pick.assignees) == ("release-1", {"net-reviewer"}) and "release-note" in pick.labels
+    assert "`release-1`: #2" in project.status(pull) and "conflicts in net/a" in project.status(pull)
+
+
+def test_local_tests_get_no_credentials_and_only_the_default_branch_can_ask_for_them(github, project, monkeypatch):
+    monkeypatch.setenv("DEPLOY_KEY", "hidden")
+    settings = "[bot]\nrunner = 'local'\n[queue]\ntest = 'env; test ! -e net/BROKEN'"
+    github.commit("release-1", {"kubewright.toml": settings}, start="main")
+    project.ready(base="release-1")
+    assert "release-1 has no required check" in project.once(status=1).stdout
+    github.edit(github.pulls[1], state="closed")
+    github.commit("main", {"kubewright.toml": settings})
+    good, broken = project.ready("b"), project.ready("BROKEN")
+    project.once()
+    assert good.merged and [branch for branch, _ in github.pushed] == ["main"]
+    shown = project.status(broken)
+    assert "KUBEWRIGHT_COMMIT=" in shown and "hidden" not in shown and github.token not in shown

@@ -1,0 +1,150 @@
+"""The bot's bare clone. Settings, OWNERS and changed paths come from here, where no API's caps apply."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+import git as gitpython
+
+from kubewright.bot.record import Content
+from kubewright.forge.github.errors import GitHubError, UnavailableError
+from kubewright.forge.github.remote import Remote
+from kubewright.forge.github.repository import Repository
+from kubewright.owners.names import ALIASES
+from kubewright.owners.resolver import Owners
+from kubewright.repo import config
+from kubewright.repo.errors import UserError
+from kubewright.repo.git import Git, GitError
+from kubewright.repo.settings.bot import BotSettings
+from kubewright.repo.settings.owners import OwnersSettings
+from kubewright.repo.text import decode
+
+CANDIDATES = "kubewright"
+"""The folder of branches that candidates are pushed to."""
+
+_MOST_SETTINGS_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Base:
+    """A base branch at one commit. `owners` stays the same object until an OWNERS file or the settings change."""
+
+    name: str
+    commit: str
+    config: config.Config
+    owners: Owners
+
+    @property
+    def settings(self) -> BotSettings:
+        return self.config.get(BotSettings)
+
+
+class Mirror:
+    def __init__(self, repository: Repository, directory: str, default: str) -> None:
+        if not all(os.path.exists(os.path.join(directory, name)) for name in ("HEAD", "objects", "refs")):
+            gitpython.Repo.init(directory, bare=True, expand_vars=False)
+        self.git, self.default = Git(directory), default
+        self.remote = Remote(repository, self.git)
+        self.branches: dict[str, str] = {}
+        """All of GitHub's, as of the last refresh."""
+        self.bases: dict[str, Base] = {}
+        self.unreadable: dict[str, str] = {}
+        """The base branches whose settings are broken, and how. They are left alone."""
+        self.changed_between = lru_cache(256)(self._changed_between)
+
+    def refresh(self) -> None:
+        """Fetch the branches that the default branch's settings say to serve."""
+        self.branches, default = self.remote.branches(), self.default
+        if default not in self.branches:
+            raise UserError(f"{self.remote.url} has no branch {default}; push it first")
+        self._fetch_bases([default])
+        patterns = self.bases[default].settings.branches if default in self.bases else ()
+        others = (name for name in self.branches if name != default and not name.startswith(f"{CANDIDATES}/"))
+        served = [name for name in others if any(fnmatchcase(name, pattern) for pattern in patterns)]
+        self._fetch_bases(served)
+        self.bases = {name: self.bases[name] for name in (default, *served) if name in self.bases}
+        self.unreadable = {name: why for name, why in self.unreadable.items() if name in (default, *served)}
+
+    def move(self, name: str, commit: str) -> None:
+        """Take note of where a base branch is."""
+        self.git.run("update-ref", f"refs/heads/{name}", commit)
+        self.branches[name] = commit
+        known = self.bases.pop(name, None)
+        self.unreadable.pop(name, None)
+        if known and not any(sets_policy(path, known.owners) for path in self.changed_between(known.commit, commit)):
+            self.bases[name] = replace(known, commit=commit)
+            return
+        try:
+            settings = self.settings_at(commit)
+            self.bases[name] = Base(name, commit, settings, Owners.at(self.git, commit, settings.get(OwnersSettings)))
+        except UserError as error:
+            self.unreadable[name] = f"on {name}, {error}"
+
+    def settings_at(self, commit: str) -> config.Config:
+        listed = self.git.run("ls-tree", "--long", commit, config.FILE_NAME).split()
+        if not listed:
+            return config.Config()
+        if not listed[0].startswith("100") or int(listed[3]) > _MOST_SETTINGS_BYTES:
+            raise UserError(f"{config.FILE_NAME}: this must be a plain file of at most {_MOST_SETTINGS_BYTES:,} bytes")
+        return config.parse(decode(self.git.run_bytes("cat-file", "blob", listed[2]), config.FILE_NAME))
+
+    def fetch_heads(self, heads: dict[int, str]) -> None:
+        """Fetch pull requests together. Whatever this misses, `has` asks for by itself."""
+        missing = self._missing(heads.values())
+        if refspecs := [f"+{head}:refs/pull/{number}/head" for number, head in heads.items() if head in missing]:
+            self._try_fetch(*refspecs)
+
+    def drop_head(self, number: int) -> None:
+        self.git.run("update-ref", "-d", f"refs/pull/{number}/head")
+
+    def has(self, commit: str) -> bool:
+        """Whether a commit is here or can be fetched. GitHub keeps those that were force-pushed away for a while."""
+        return not self._missing([commit]) or self._try_fetch(commit)
+
+    def content(self, commit: str, base: Base) -> Content | None:
+        """None if the commit is gone. One that shares no history with the base has no fork."""
+        if not self.has(commit):
+            return None
+        fork = ""
+        with contextlib.suppress(GitError):
+            fork = self.git.run("merge-base", base.commit, commit)
+        return Content(commit, self.tree(commit), fork, base.name)
+
+    def tree(self, commit: str) -> str:
+        # GitPython keeps one `cat-file` running, which saves a process for each question.
+        return os.fsdecode(self.git.repo.git.get_object_header(f"{commit}^{{tree}}")[0])
+
+    def _changed_between(self, old: str, new: str) -> frozenset[str]:
+        return frozenset(self.git.changed_between(old, new))
+
+    def _fetch_bases(self, names: list[str]) -> None:
+        moved = [name for name in names if name not in self.bases or self.bases[name].commit != self.branches[name]]
+        if missing := self._missing(self.branches[name] for name in moved):
+            self.remote.fetch(*missing)
+        for name in moved:
+            self.move(name, self.branches[name])
+
+    def _missing(self, commits: Iterable[str]) -> set[str]:
+        missing = set()
+        for commit in commits:
+            try:
+                self.tree(commit)
+            except ValueError:
+                missing.add(commit)
+        return missing
+
+    def _try_fetch(self, *refspecs: str) -> bool:
+        try:
+            self.remote.fetch(*refspecs)
+        except UnavailableError:
+            raise
+        except GitHubError:
+            return False
+        return True
+
+
+def sets_policy(path: str, owners: Owners) -> bool:
+    return path in (ALIASES, config.FILE_NAME) or owners.may_name_owners(path)
