@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
 
-_VERBS = {Purpose.GATE: "testing", Purpose.PROBE: "probing", Purpose.JUDGE: "confirming", Purpose.CONTROL: "checking"}
+_VERBS = {
+    Purpose.GATE: "testing",
+    Purpose.SCREEN: "screening",
+    Purpose.PROBE: "probing",
+    Purpose.JUDGE: "confirming",
+    Purpose.CONTROL: "checking",
+}
 
 
 class Progress:

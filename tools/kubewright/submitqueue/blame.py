@@ -84,8 +84,10 @@ def _case(target: str, evidence: Evidence, rates: Rates) -> Case | None:
     green = max((inputs for inputs in greens if inputs < red), default=0)
     failures = evidence.failures[target][red]
     weights, intact = {}, 1.0
+    # Without a graph, every change seems to bear on a single target, though few of the bad ones break it.
+    ceiling = 1.0 if target == WHOLE else 1.5 / (red & ~green).bit_count()
     for position in positions(red & ~green):
-        chance = risk(evidence.entries[position], target, rates)
+        chance = min(risk(evidence.entries[position], target, rates), ceiling)
         weights[position] = intact * chance
         intact *= 1 - chance
     flake = intact * rates.flake / len(failures[0].targets) if len(failures) == 1 else 0.0

@@ -19,6 +19,8 @@ _MEMORY = 1 - 1 / 400
 class Purpose(StrEnum):
     GATE = "gate"
     """Tests a batch in order to land it."""
+    SCREEN = "screen"
+    """Tests a few changes from the line on the base, ahead of their batch."""
     PROBE = "probe"
     """Narrows down a failure."""
     JUDGE = "judge"
@@ -53,6 +55,10 @@ class Entry(NamedTuple):
     """0 until it is in one."""
     cleared: frozenset[str] = frozenset()
     """The targets that have passed with it, in any company."""
+    doubts: frozenset[str] = frozenset()
+    """The single targets that have failed with it."""
+    red_group: int = 0
+    """A screening that failed with it, and whose culprit has not been found."""
     suspicion: Suspicion | None = None
     solo: bool = False
     """It must be tested and landed by itself."""
@@ -139,12 +145,12 @@ class Board:
             self.amend(change, batch=batch)
 
     def suspect(self, change: int, suspicion: Suspicion) -> None:
-        self.amend(change, suspicion=suspicion, batch=0)
+        self.amend(change, suspicion=suspicion, batch=0, red_group=0)
 
     def release(self, changes: Iterable[int]) -> None:
         """Put changes back in line, out of any batch and under no suspicion."""
         for change in changes:
-            self.amend(change, suspicion=None, batch=0)
+            self.amend(change, suspicion=None, batch=0, red_group=0)
 
     def start(self, job: Job) -> int:
         trial = Trial(self.next_id(), *job)
@@ -157,10 +163,13 @@ class Board:
         flakes = self._contradictions(trial)
         for change in trial.changes:
             entry = self.entries[change]
-            news = passed if WHOLE in passed or WHOLE in entry.targets else passed & entry.targets
-            if not news <= entry.cleared:
-                self.amend(change, cleared=entry.cleared | news)
-        if len(trial.changes) == 1:
+            cleared = passed if WHOLE in passed or WHOLE in entry.targets else passed & entry.targets
+            doubts = failed - EVERYTHING if WHOLE in entry.targets else failed & entry.targets
+            if not (cleared <= entry.cleared and doubts <= entry.doubts):
+                self.amend(change, cleared=entry.cleared | cleared, doubts=entry.doubts | doubts)
+        if trial.purpose is Purpose.SCREEN:
+            self._screen(trial)
+        elif len(trial.changes) == 1:
             flakes += [flake for flake in self._judge(trial, self.entries[trial.changes[0]]) if flake not in flakes]
         runs, seen = self.rates.runs * _MEMORY + 1, self.rates.flakes * _MEMORY + len({flake.trial for flake in flakes})
         self.rates = self.rates._replace(runs=runs, flakes=seen)
@@ -188,6 +197,15 @@ class Board:
         """Nothing that was learnt still holds, as when the base has moved from outside."""
         self.discard(self.trials)
         self.release(self.entries)
+
+    def _screen(self, trial: Trial) -> None:
+        """A half that fails takes over its group's doubt. A half that passes leaves it to the other."""
+        groups = {self.entries[change].red_group for change in trial.changes} - {0}
+        self.release([entry.id for entry in self.entries.values() if trial.failed and entry.red_group in groups])
+        for change in trial.changes:
+            self.amend(change, red_group=trial.id if trial.failed else 0)
+        if trial.failed and len(trial.changes) == 1:
+            self.suspect(trial.changes[0], Suspicion(WHOLE, trial.id, strikes=1, alone=True))
 
     def _judge(self, trial: Trial, entry: Entry) -> list[Flake]:
         """A judgement stands though the base has moved meanwhile, or a busy queue would never finish one."""
@@ -221,6 +239,8 @@ class Board:
         targets = self.entries.pop(change).targets
         for trial in list(self.trials.values()):
             included = change in trial.changes
+            if included and not landed and trial.purpose is Purpose.SCREEN:
+                trial = trial._replace(purpose=Purpose.PROBE)
             if included:
                 trial = trial._replace(changes=tuple(other for other in trial.changes if other != change))
             if included != landed and targets:

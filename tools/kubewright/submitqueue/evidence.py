@@ -75,6 +75,8 @@ class Evidence:
         whole_passes = []
         for trial in board.trials.values():
             changes = self.set_of(trial.changes)
+            if trial.purpose is Purpose.SCREEN and not trial.passed:
+                continue
             if trial.running:
                 for target in trial.current(trial.targets):
                     self.running[target][changes & self.affecting(target)] = trial

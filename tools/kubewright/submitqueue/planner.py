@@ -6,12 +6,12 @@ from kubewright.submitqueue.blame import open_cases, suspicion_in
 from kubewright.submitqueue.board import WHOLE, Board, Entry, Job, Purpose, Suspicion, Trial
 from kubewright.submitqueue.evidence import Evidence, is_prefix, line_up
 from kubewright.submitqueue.policy import Policy, attempts
-from kubewright.submitqueue.schedule import Scheduler
+from kubewright.submitqueue.schedule import Scheduler, can_wait
 
 
 @dataclass(frozen=True)
 class Plan:
-    """One move. After a verdict, which is any of the first four fields, apply it and plan again."""
+    """One move. After a verdict, which is any of the first five fields, apply it and plan again."""
 
     land: tuple[int, ...] = ()
     reject: tuple[int, ...] = ()
@@ -25,7 +25,7 @@ class Plan:
 
     @property
     def is_verdict(self) -> bool:
-        return bool(self.land or self.reject or self.suspect or self.release)
+        return bool(self.land or self.reject or self.suspect or self.release or self.cancel)
 
     def rearrange(self, board: Board) -> None:
         """Apply the parts that touch nothing but the board."""
@@ -50,10 +50,22 @@ def plan(board: Board, policy: Policy) -> Plan:
     if suspects := dict(filter(None, (suspicion_in(case, evidence) for case in reversed(cases)))):
         return Plan(suspect=tuple(suspects.items()))
     running = [trial for trial in board.trials.values() if trial.running]
-    cancel = tuple(trial.id for trial in running if not _is_useful(trial, board, evidence))
-    free = policy.workers - len(running) + len(cancel)
+    if cancel := tuple(trial.id for trial in running if not _is_useful(trial, board, evidence)):
+        return Plan(cancel=cancel)
+    free = policy.workers - len(running)
+    if free <= 0 and (hearing := _hearing_to_put_off(running, board, evidence, policy)):
+        form, start = Scheduler(board, evidence, cases, policy, 1).choose()
+        if start and start[0].purpose is Purpose.GATE and not free:
+            return Plan(cancel=(hearing,), form=tuple(form), start=tuple(start))
     form, start = Scheduler(board, evidence, cases, policy, free).choose() if free > 0 else ([], [])
-    return Plan(cancel=cancel, form=() if red_base else tuple(form), start=tuple(start), red_base=red_base)
+    return Plan(form=() if red_base else tuple(form), start=tuple(start), red_base=red_base)
+
+
+def _hearing_to_put_off(running: list[Trial], board: Board, evidence: Evidence, policy: Policy) -> int:
+    suspicions = [entry.suspicion for entry in evidence.entries if entry.suspicion]
+    if suspicions and all(can_wait(suspicion, board, evidence, policy) for suspicion in suspicions):
+        return max((trial.id for trial in running if trial.purpose in (Purpose.JUDGE, Purpose.CONTROL)), default=0)
+    return 0
 
 
 def _window(board: Board, policy: Policy) -> list[Entry]:
@@ -110,6 +122,8 @@ def _proven(evidence: Evidence) -> int:
 
 def _is_useful(trial: Trial, board: Board, evidence: Evidence) -> bool:
     """Whether a run can still tell something that is needed."""
+    if trial.purpose is Purpose.SCREEN:
+        return bool(trial.changes) and not evidence.set_of(trial.changes) & ~evidence.live
     if len(trial.changes) == 1 and (suspicion := board.entries[trial.changes[0]].suspicion):
         return suspicion.target in trial.targets and (trial.purpose is Purpose.JUDGE or not trial.void)
     if trial.purpose is Purpose.CONTROL:

@@ -1,11 +1,14 @@
 """What the planner may assume of the CI, and the numbers that it derives from the rates it has seen."""
 
 import math
+from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from kubewright.submitqueue.board import Rates
 
-_WRONG_REJECTIONS = 2e-4
+_WRONG_REJECTIONS = 1e-4
 _MIN_ATTEMPTS, _MAX_ATTEMPTS = 2, 6
 
 
@@ -25,12 +28,17 @@ def attempts(rates: Rates) -> int:
     return min(max(needed, _MIN_ATTEMPTS), _MAX_ATTEMPTS)
 
 
-def batch_size(backlog: int, free: int, rates: Rates, policy: Policy) -> int:
-    """How many of the changes in line go into the next batch."""
+def group_size(rates: Rates) -> int:
+    """The size at which a group is about as likely to pass as to fail, so that its run tells the most."""
+    return max(1, round(0.7 / rates.failure))
+
+
+def batch_size(risks: Sequence[float], free: int, policy: Policy) -> int:
+    """How many go into the next batch, of changes that are bad with these chances."""
     # A selective run is spread over the workers by target. Any other can only be spread by change.
-    size = backlog if policy.selective else math.ceil(backlog / free)
+    size = len(risks) if policy.selective else math.ceil(len(risks) / free)
     if not policy.reruns:
         # Each bad change costs a bisection by whole runs, and voids every run that was stacked on it.
-        expected_failures = min(0.8, 2.0 / policy.workers)
-        size = min(size, round(expected_failures / rates.failure))
+        expected_failures = min(0.8, 2.5 / policy.workers)
+        size = min(size, bisect(list(accumulate(risks)), expected_failures + 1e-9))
     return max(1, min(size, policy.max_batch))

@@ -1,0 +1,1 @@
+"""Runs the planner and models of other merge queues against a simulated CI."""
