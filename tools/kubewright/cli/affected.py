@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kubewright.repo.workspace import Workspace
 
 _NOTES_SHOWN = 10
+_OTHER_PROJECTS = ("node_modules", "testdata", "third_party", "vendor")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,12 +63,16 @@ def affected_since(workspace: Workspace, revision: str) -> Affected:
 
 def require_bazel_root(workspace: Workspace) -> None:
     """Labels count from the repository's root, so they would be wrong for a Bazel workspace further down."""
+    from kubewright.index.tree import Index
     from kubewright.repo.errors import UserError
     from kubewright.repo.workspace import BAZEL_ROOT_FILES, nearest
 
-    inner = nearest(".", BAZEL_ROOT_FILES)
-    if inner and inner.startswith(f"{workspace.root}/") and nearest(workspace.root, BAZEL_ROOT_FILES) != workspace.root:
-        raise UserError(f"{inner}: a Bazel workspace must be at the root of its git repository, {workspace.root}")
+    if nearest(workspace.root, BAZEL_ROOT_FILES) == workspace.root:
+        return
+    index = Index(workspace)
+    for directory in index.walk(prune=lambda path: path.rpartition("/")[2] in _OTHER_PROJECTS):
+        if found := sorted({*index.listing(directory).files}.intersection(BAZEL_ROOT_FILES)):
+            raise UserError(f"{directory}/{found[0]}: a Bazel workspace must be at the root of its git repository")
 
 
 def explain(answer: Affected) -> None:

@@ -19,10 +19,11 @@ _SHAPES_EVERY_BUILD = Glob(
     [
         *_SETUP,
         *("**/*.bzl", "**/*.scl", "**/.bazelrc", "**/*.bazelrc"),
-        *("**/*.lock", "**/*.lock.*", "**/*-lock.*", "**/*_lock.*", "**/*requirements*.txt", "requirements/*.txt"),
+        *("**/*.lock", "**/*requirements*.txt", "requirements/*.txt"),
+        *(f"**/*{mark}lock.{suffix}" for mark in "._-" for suffix in ("json", "toml", "txt", "yaml")),
         *("**/go.mod", "**/go.sum", "**/go.work", "**/go.work.sum"),
     ],
-    ["**/testdata/**/*.txt", "**/testdata/**/go.mod", "**/testdata/**/go.sum"],
+    [f"**/testdata/**/*.{suffix}" for suffix in ("json", "lock", "mod", "sum", "toml", "txt", "work", "yaml")],
 )
 _READ_BY_PEOPLE = (
     *("**/*.md", "**/*.rst", "**/*.adoc", "docs/**", ".github/**", "**/README*", "**/LICENSE*", "**/NOTICE*"),
@@ -73,14 +74,17 @@ def _reasons_to_widen(index: Index, graph: Graph, reach: Reach, paths: list[str]
         yield from filter(None, (_shapes_every_build(alias, graph.foundations) for alias in aliases[path]))
     ignored = Glob(_READ_BY_PEOPLE + index.workspace.config.get(AffectedSettings).ignore)
     rewritten = {path.rpartition("/")[0] for path in paths if path.rpartition("/")[2] in BUILD_NAMES}
+    owners: set[str] = set()
     for path in paths:
         inert = ignored.matches(path)
         placed = [reach.change(alias) for alias in aliases[path]]
         if not inert:
-            for alias in aliases[path]:
-                reach.flagged(_owner(alias, graph), records.UNNAMED)
+            owners.update(_owner(alias, graph) for alias in aliases[path])
         if not any(placed) and not inert and not _place_by_package(index, graph, reach, path, rewritten):
             yield f"{path} belongs to no target, so it is not known what reads it"
+    for directory in owners:
+        # A macro from outside may read any file of the package that calls it.
+        reach.flagged(directory, records.UNNAMED)
     for directory, package in graph.packages.items():
         if package.notes:
             reach.flagged(directory, records.BLIND)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from kubewright.index.packages import BUILD_NAMES, is_within, join
@@ -17,7 +18,8 @@ ROOT_FILES = ("WORKSPACE", "WORKSPACE.bazel", "WORKSPACE.bzlmod", "MODULE.bazel"
 WILDCARDS = ("all", "*", "all-targets")
 
 _LOCAL_REPOSITORIES = ("local_repository", "new_local_repository", "local_path_override")
-_LABEL = r"""(?<![\w:/@.~+}])(?:@@?[\w.~+-]*+)?//[^\s"',=()\[\]]*"""
+_NAMING_SUFFIXES = ("bazelrc", ".bzl", ".bazel", ".build", ".diff", ".patch", "go.mod", "go.work")
+_LABEL = re.compile(r"""(?<![\w:/@.~+}])(?:@@?[\w.~+-]*+)?//[^\s"',=()\[\]]*""")
 
 
 class Foundations(NamedTuple):
@@ -61,6 +63,7 @@ class _Survey:
         self._index = index
         self.found = Foundations({}, {}, {}, {}, [], [], [])
         self.stamps: dict[str, int] = {}
+        self._option_files = {".bazelrc"}
         self._pending = [(path, "") for path in (".bazelrc", *ROOT_FILES)]
         self._read_pending()
         self._read_options(options, FILE_NAME)
@@ -85,48 +88,61 @@ class _Survey:
         except UserError as error:
             self.found.notes.append(str(error))
             return
-        if "bazelrc" in path or path.endswith(".rc"):
+        if path in self._option_files or "bazelrc" in path:
             self._read_options(text, path)
         elif path.endswith(("go.mod", "go.work")):
             for target in re.findall(r"=>\s*(\.\.?/\S*)", text):
                 self._note_directory(join(os.path.dirname(path), target), path)
         else:
             # A BUILD file or a patch for another repository, where `//` alone means that one.
-            self._note_labels([label for label in re.findall(_LABEL, text) if label[0] == "@"], "", path)
+            self._note_labels([label for label in _LABEL.findall(text) if label[0] == "@"], "", path)
 
     def _read_options(self, text: str, path: str) -> None:
         for line in re.sub(r"(?m)(?:^|\s)#.*", "", text.replace("\\\n", " ")).splitlines():
             line = re.sub(r"--\w*filter[= ]\S*", "", line).replace("%workspace%/", "")
-            self._note_labels(re.findall(_LABEL, re.sub(r"--(?:no)?(?=[/@])", " ", line)), "", path)
+            self._note_labels(_LABEL.findall(re.sub(r"--(?:no)?(?=[/@])", " ", line)), "", path)
             for word in re.split(r"""[\s"',=]+""", line):
                 self._note_path(word, path)
             if imported := re.match(r"""\s*(?:try-)?import\s+["']?([^"']*)""", line):
-                self._note_path(imported[1].strip(), path)
+                self._option_files.add(name := os.path.normpath(imported[1].strip()))
+                self._pending += [] if name[0] == "/" or "\0" in name else [(name, "")]
             if deleted := re.match(r"\s*(?:build|common|test)\s.*--deleted_packages[= ](\S+)", line):
                 self.found.deleted_packages.extend(name.lstrip("/") for name in deleted[1].strip("\"'").split(","))
 
     def _read_starlark(self, path: str, package: str) -> None:
+        strings: list[str] = []
         for statement in read_starlark(self._index, path).statements:
             if isinstance(statement, syntax.PlainCall):
-                statement = syntax.expand(statement)
-            for node in syntax.walk(statement):
-                if isinstance(node, syntax.Call):
-                    self._read_call(node, path)
-                elif isinstance(node, syntax.Load):
-                    self._note_labels([node.module], package, path)
-                elif isinstance(node, syntax.String):
-                    words = re.findall(_LABEL, node.value) if "//" in node.value else []
-                    self._note_labels([node.value] if node.value[:1] == ":" else words, package, path)
-                    for directory in {"", package}:
-                        self._note_path(join(directory, node.value), path)
+                given = {key: value for key, value in statement.attrs.items() if isinstance(value, str)}
+                self._read_call(statement.kind, given, path)
+                strings += given.values()
+                strings += [item for value in statement.attrs.values() if isinstance(value, list) for item in value]
+            elif isinstance(statement, syntax.Load):
+                strings.append(statement.module if ":" in statement.module else f":{statement.module}")
+            else:
+                strings += self._read_code(statement, path)
+        for text in dict.fromkeys(strings):
+            if text[:1] == ":" or "//" in text:
+                self._note_labels([text] if text[0] == ":" else _LABEL.findall(text), package, path)
+            else:
+                for directory in {"", package}:
+                    self._note_path(join(directory, text), path)
 
-    def _read_call(self, call: syntax.Call, path: str) -> None:
-        given = {
-            arg.key: arg.right.value
-            for arg in call.args
-            if isinstance(arg, syntax.Assign) and isinstance(arg.right, syntax.String)
-        }
-        kind = call.kind.removeprefix("native.")
+    def _read_code(self, statement: syntax.Node, path: str) -> Iterator[str]:
+        """Read a statement's calls, and give its strings less those that are documentation."""
+        prose = {id(statement)}
+        for node in syntax.walk(statement):
+            if isinstance(node, syntax.Def):
+                prose.add(id(node.body[0]))
+            elif isinstance(node, syntax.Call):
+                keywords = [(arg.key, arg.right) for arg in node.args if isinstance(arg, syntax.Assign)]
+                given = {key: value.value for key, value in keywords if isinstance(value, syntax.String)}
+                self._read_call(node.kind.removeprefix("native."), given, path)
+                prose.add(id(node.keyword("doc")))
+            elif isinstance(node, syntax.String) and id(node) not in prose:
+                yield node.value
+
+    def _read_call(self, kind: str, given: dict[str, str], path: str) -> None:
         if kind in ("workspace", "module"):
             self.found.repos.update({given[key]: "" for key in ("name", "repo_name") if given.get(key)})
         elif kind == "bazel_dep" and given.get("repo_name") and "name" in given:
@@ -152,12 +168,13 @@ class _Survey:
             repo, directory, name = labels.parse(text, package)
             if self.found.repos.get(repo, repo):
                 continue
-            if name.partition("%")[0].endswith(".bzl"):
-                name = name.partition("%")[0]
-            if computed := re.search(r"[%{]|[/:]$", text[: text.find(".bzl%")] if ".bzl%" in text else text):
+            # An option names an aspect as //package:file.bzl%name.
+            name = re.sub(r"(?<=\.bzl)%.*", "", name)
+            if text.endswith(("/", ":")) or re.search("[%{]", directory):
                 # The rest of the label is worked out when the file runs.
-                start = labels.parse(text[: computed.start()].rstrip("/") + computed[0].strip("%{") + "x", package)
-                self._note_directory(os.path.dirname(join(start.package, start.name if ":" in text else "")), source)
+                self._note_directory(re.sub(r"[^/]*[%{].*", "", directory), source)
+            elif re.search("[%{]", name):
+                self._note_directory(join(directory, re.sub(r"[^/]*[%{].*", "", name)), source)
             else:
                 self.found.labels.setdefault((directory, name), source)
                 self._note_path(join(directory, name), source, directory)
@@ -167,7 +184,7 @@ class _Survey:
             return
         path = os.path.normpath(text)
         self.found.files.setdefault(path, source)
-        if re.search(r"bazelrc|BUILD|\.(?:bzl|bazel|rc|patch|diff|build)$|go\.(?:mod|work)$", path):
+        if "BUILD" in path or path.endswith(_NAMING_SUFFIXES):
             self._pending.append((path, package))
 
     def _note_directory(self, text: str, source: str) -> None:

@@ -25,6 +25,11 @@ def ancestors(path: str) -> Iterator[str]:
         yield (path := path.rpartition("/")[0])
 
 
+def _is_package_name(directory: str) -> bool:
+    """Bazel passes over a directory with any other name, BUILD file or not."""
+    return directory.isascii() and directory.isprintable() and ":" not in directory and "\\" not in directory
+
+
 class Packages:
     """`foreign` are the directories of other repositories; `deleted` are those whose BUILD files do not count."""
 
@@ -33,7 +38,10 @@ class Packages:
         self._skipped = index.bazel_ignored().union(foreign)
         self.build_files: dict[str, str] = {}
         """The path of each package's BUILD file."""
-        self._links: dict[str, str] = {}
+        # Links by their target, links by each directory above their target, and links to a directory above themselves.
+        self._links_to: dict[str, list[str]] = {}
+        self._links_into: dict[str, list[str]] = {}
+        self._loops: set[str] = set()
         self._followed: set[str] = set()
         self._find({*deleted})
 
@@ -42,15 +50,18 @@ class Packages:
         found, pending = {path}, [(path, frozenset[str]())]
         while pending and len(found) < MAX_LINKED_DIRECTORIES:
             path, used = pending.pop()
-            for link, target in self._links.items():
-                if link not in used and (is_within(path, target) or is_within(target, path)):
-                    alias = join(link, path[len(target) :].lstrip("/"))
-                    if alias not in found:
-                        found.add(alias)
-                        pending.append((alias, used | {link}))
+            steps = [(link, link) for link in self._links_into.get(path, ())]
+            for target in (path, *ancestors(path)):
+                steps += [
+                    (link, join(link, path[len(target) :].lstrip("/"))) for link in self._links_to.get(target, ())
+                ]
+            for link, alias in steps:
+                if link not in used and alias not in found:
+                    found.add(alias)
+                    pending.append((alias, used | (self._loops if link in self._loops else {link})))
         return sorted(found)
 
-    def expand(self, package: str, glob: Glob, with_directories: bool, visited: set[str]) -> list[str]:
+    def expand(self, package: str, glob: Glob, visited: set[str]) -> list[str]:
         """What a glob matches, as Bazel sorts it. The directories that decided it are added to `visited`."""
         found, pending = [], [""]
         while pending:
@@ -61,11 +72,12 @@ class Packages:
             files += [name for name in links if os.path.isfile(self._index.workspace.path(join(directory, name)))]
             found += [path for name in files if glob.matches(path := join(relative, name))]
             for path in (join(relative, name) for name in subdirs + linked if name != ".git"):
-                if glob.reaches_into(path) and (full := join(package, path)) not in self._skipped:
+                matches, full = glob.directories and glob.matches(path), join(package, path)
+                if (matches or glob.reaches_into(path)) and full not in self._skipped:
                     visited.add(full)
                     if full not in self.build_files:
                         pending.append(path)
-                        found += [path] if with_directories and glob.matches(path) else []
+                        found += [path] if matches else []
         return sorted(found)
 
     def _find(self, deleted: set[str]) -> None:
@@ -81,7 +93,7 @@ class Packages:
                     if (step := self._note_link(directory, name, route)) is not None:
                         tops.append((join(directory, name), (*route, step)))
                 name = next((name for name in BUILD_NAMES if name in files or name in links), "")
-                if name and directory not in deleted:
+                if name and directory not in deleted and _is_package_name(directory):
                     self.build_files[directory] = join(directory, name)
             if linked > MAX_LINKED_DIRECTORIES:
                 raise UserError(f"{top}: links lead to more than the limit of {MAX_LINKED_DIRECTORIES:,} directories")
@@ -94,7 +106,7 @@ class Packages:
         if link in self._skipped or not is_within(target, workspace.root):
             return None
         if not route:
-            self._links[link] = target[len(workspace.root) + 1 :]
+            self._remember_link(link, target[len(workspace.root) + 1 :])
         end = os.path.realpath(target)
         if not os.path.isdir(end) or not is_within(end, workspace.root):
             return None
@@ -102,3 +114,10 @@ class Packages:
             return None
         self._followed.add(link)
         return real
+
+    def _remember_link(self, link: str, target: str) -> None:
+        self._links_to.setdefault(target, []).append(link)
+        for directory in ancestors(target):
+            self._links_into.setdefault(directory, []).append(link)
+        if is_within(link, target):
+            self._loops.add(link)

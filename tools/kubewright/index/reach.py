@@ -2,9 +2,12 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 
 from kubewright.index.loading import records
-from kubewright.index.packages import BUILD_NAMES, ancestors, is_within
+from kubewright.index.loading.globs import Glob
+from kubewright.index.packages import BUILD_NAMES, ancestors
 from kubewright.index.targets import Graph
 from kubewright.index.tree import Index
 
@@ -25,6 +28,8 @@ class Reach:
         self._pending: list[RuleId] = []
         self._users: dict[str, dict[str, list[RuleId]]] = defaultdict(lambda: defaultdict(list))
         self._names: dict[str, tuple[set[str], set[str]]] = {}
+        self._names_within: dict[str, dict[str, list[str]]] = {}
+        self._spans: dict[str, set[tuple[int, int]]] = defaultdict(set)
         for directory, package in graph.packages.items():
             for number, rule in enumerate(package.rules):
                 user = (directory, number)
@@ -32,6 +37,11 @@ class Reach:
                     self._users[other][name].append(user)
         for other, name in graph.foundations.labels:
             self._users[other].setdefault(name, [])
+
+    @cached_property
+    def _packages_within(self) -> dict[str, list[str]]:
+        """For a directory, the packages at and below it, whether they exist or are only named."""
+        return _by_directory({*self._packages, *self._users})
 
     def change(self, path: str) -> bool:
         """Take in a path that was changed, added or deleted. Says whether the graph has a place for it."""
@@ -44,10 +54,9 @@ class Reach:
             return True
         if not os.path.isfile(full := self._index.workspace.path(path)) or os.path.islink(full):
             # A link or a submodule is one path to git, and a whole tree to Bazel.
-            inside = [package for package in {*self._packages, *self._users} if is_within(package, path)]
-            for package in inside:
+            for package in self._packages_within.get(path, ()):
                 self.package(package)
-            return self._change_contents(path) or placed or bool(inside)
+            return self._change_contents(path) or placed or path in self._packages_within
         return placed
 
     def package(self, directory: str) -> None:
@@ -119,7 +128,7 @@ class Reach:
                     placed |= self._touch(directory, name or ".")
             if not owned:
                 owned = True
-                placed |= self._change_globs(directory, relative, whole_tree=False)
+                placed |= self._change_globs(directory, partial(_takes, path=relative))
         return placed
 
     def _change_contents(self, path: str) -> bool:
@@ -128,18 +137,35 @@ class Reach:
         if owner is None:
             return False
         relative = path[len(owner) :].lstrip("/")
-        self._declared(owner)
-        named = [self._touch(owner, name) for name in self._users[owner] if is_within(name, relative)]
-        return self._change_globs(owner, relative, whole_tree=True) or bool(named)
+        if owner not in self._names_within:
+            self._declared(owner)
+            self._names_within[owner] = _by_directory(self._users[owner])
+        self._change_globs(owner, lambda glob: glob.reaches_into(relative) or _takes(glob, relative))
+        for name in self._names_within[owner].get(relative, ()):
+            self._touch(owner, name)
+        return relative in self._names_within[owner]
 
-    def _change_globs(self, directory: str, relative: str, whole_tree: bool) -> bool:
-        package, placed = self._packages[directory], False
-        for glob, start, end in package.globs:
-            if glob.reaches_into(relative) if whole_tree else glob.matches(relative):
-                placed = True
-                self._mark([(directory, number) for number in range(start, min(end, len(package.rules)))])
-                if end - start != 1:
-                    # Targets may be named after the files, and then one has gone with a deleted file.
-                    for name in self._declared(directory)[1]:
-                        self._touch(directory, name)
-        return placed
+    def _change_globs(self, directory: str, is_changed: Callable[[Glob], bool]) -> bool:
+        package = self._packages[directory]
+        spans = {(start, end) for glob, start, end in package.globs if is_changed(glob)}
+        for start, end in spans - self._spans[directory]:
+            self._mark([(directory, number) for number in range(start, min(end, len(package.rules)))])
+            # Targets may be named after the files, and then one has gone with a deleted file.
+            for name in self._declared(directory)[1]:
+                self._touch(directory, name)
+        self._spans[directory] |= spans
+        return bool(spans)
+
+
+def _takes(glob: Glob, path: str) -> bool:
+    """Whether a glob matches a path, or a directory that may have come or gone with it."""
+    return glob.matches(path) or (glob.directories and any(map(glob.matches, filter(None, ancestors(path)))))
+
+
+def _by_directory(paths: Iterable[str]) -> dict[str, list[str]]:
+    """Each of the paths, under itself and under every directory above it."""
+    found: dict[str, list[str]] = {}
+    for path in paths:
+        for directory in (path, *ancestors(path)):
+            found.setdefault(directory, []).append(path)
+    return found

@@ -31,7 +31,8 @@ def target_graph(index: Index) -> Graph:
     base = foundations(index)
     places = Packages(index, base.local_repos, base.deleted_packages)
     trusted = index.workspace.config.get(AffectedSettings).rule_sets
-    setting = (base.repos, trusted, bool(index.file_stamp(PRELUDE)), base.local_repos, base.deleted_packages)
+    meanings = (base.repos, trusted, bool(index.file_stamp(PRELUDE)))
+    setting = (meanings, base.local_repos, base.deleted_packages, index.bazel_ignored())
     # Macros and globs read beyond a package's own directory, which is more than `Index.memo` watches.
     cached = index.workspace.cache.load("targets")
     old: dict[str, Entry] = cached[1] if cached and cached[0] == setting else {}
@@ -41,7 +42,7 @@ def target_graph(index: Index) -> Graph:
         if (entry := old.get(directory)) and all(index.stamp(path) == stamp for path, stamp in entry[0].items())
     }
     if len(entries) < len(places.build_files):
-        load = _loading(index, places, setting[:3])
+        load = _loading(index, places, meanings)
         entries = {directory: entries.get(directory) or load(path) for directory, path in places.build_files.items()}
         index.workspace.cache.store("targets", (setting, entries))
     return Graph({directory: _package(entry) for directory, entry in entries.items()}, places, base)
@@ -53,7 +54,7 @@ def _package(entry: Entry) -> Package:
 
 
 def _loading(
-    index: Index, places: Packages, setting: tuple[dict[str, str], tuple[str, ...], bool]
+    index: Index, places: Packages, meanings: tuple[dict[str, str], tuple[str, ...], bool]
 ) -> Callable[[str], Entry]:
     """A function from a BUILD file's path to its entry. It keeps the .bzl files that it has run."""
     from kubewright.index.loading.loader import Loader, Tree
@@ -65,7 +66,7 @@ def _loading(
         index.stamp(path.rpartition("/")[0])
         return read_starlark(index, path)
 
-    loader = Loader(Tree(parse, lambda package, glob, both: places.expand(package, glob, both, visited), *setting))
+    loader = Loader(Tree(parse, lambda package, glob: places.expand(package, glob, visited), *meanings))
 
     def load(path: str) -> Entry:
         visited.clear()

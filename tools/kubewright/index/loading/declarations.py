@@ -128,7 +128,7 @@ class Declaration:
             self._flags |= records.MANUAL
         if attrs.get("target_compatible_with") is not None:
             self._flags |= records.CONSTRAINED
-        if not isinstance(name, str):
+        if not isinstance(name, str) or not name.isprintable() or ":" in name or not name:
             name = ""
             if not self._flags & records.HIDDEN:
                 self._flags |= records.UNNAMED | records.ANY_OUTPUT

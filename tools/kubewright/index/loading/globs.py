@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 
 class Glob(NamedTuple):
-    """Patterns, from a package's directory."""
+    """Patterns, from a package's directory. With `directories`, these match as well as files."""
 
     include: Sequence[str]
     exclude: Sequence[str] = ()
+    directories: bool = False
 
     def matches(self, path: str) -> bool:
         parts = path.split("/")
         return _any_matches(self.include, parts, whole=True) and not _any_matches(self.exclude, parts, whole=True)
 
     def reaches_into(self, directory: str) -> bool:
-        """Whether the directory, or something in it, could match."""
+        """Whether something in a directory could match."""
         return _any_matches(self.include, directory.split("/"), whole=False)
 
 
@@ -27,6 +28,8 @@ def _any_matches(patterns: Sequence[str], parts: list[str], whole: bool) -> bool
 
 def _matches(segments: list[str], parts: list[str], whole: bool) -> bool:
     """Follows every way through the pattern at once, so that many `**` take no longer than one."""
+    if whole and segments[-1] != "**" and not _segment(segments[-1]).fullmatch(parts[-1]):
+        return False
     taken = {0}
     for segment in segments:
         if not whole and len(parts) in taken:
@@ -37,7 +40,7 @@ def _matches(segments: list[str], parts: list[str], whole: bool) -> bool:
             taken = {count + 1 for count in taken if count < len(parts) and _segment(segment).fullmatch(parts[count])}
         if not taken:
             return False
-    return len(parts) in taken
+    return len(parts) in taken and (whole or segments[-1] == "**")
 
 
 @cache

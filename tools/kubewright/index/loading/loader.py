@@ -18,7 +18,7 @@ from kubewright.starlark.labels import Label
 
 _MAX_LOAD_DEPTH = 50
 _UNKNOWABLE = (
-    *("dir", "float", "hash", "json", "proto", "repr", "set"),
+    *("dir", "float", "hash", "json", "proto", "repr", "set", "testing"),
     *("existing_rule", "existing_rules", "module_name", "module_version", "subpackages"),
 )
 _OPAQUE = records.UNNAMED | records.ANY_OUTPUT | records.BLIND | records.TEST | records.TOOLCHAIN
@@ -28,8 +28,8 @@ class Tree(NamedTuple):
     """The work tree, as far as loading needs it."""
 
     parse: Callable[[str], syntax.File]
-    expand: Callable[[str, Glob, bool], list[str]]
-    """The files that a glob matches in a package, and on request the directories."""
+    expand: Callable[[str, Glob], list[str]]
+    """What a glob matches in a package."""
     repos: Mapping[str, str]
     """The usual name of each repository that has another here; for the main repository, the empty string."""
     trusted: tuple[str, ...]
@@ -40,7 +40,7 @@ class Loader(Interpreter):
     def __init__(self, tree: Tree) -> None:
         super().__init__()
         self._tree = tree
-        self._modules: dict[str, tuple[dict[str, Any], set[str]]] = {}
+        self._modules: dict[str, tuple[dict[str, Any] | Exception, set[str]]] = {}
         self._loading: list[str] = []
         self._sources: set[str] = set()
         self._directory = ""
@@ -49,6 +49,7 @@ class Loader(Interpreter):
         self._place = ""
         self._absolute = cache(partial(self._label, ""))
         self._native = {
+            "depset": Foreign("depset", Trust.INERT),
             "exports_files": Builtin(self._exports_files),
             "glob": Builtin(self._glob),
             "licenses": Builtin(lambda _: None),
@@ -116,8 +117,8 @@ class Loader(Interpreter):
         rules, self._globs, self._place = self._package.rules, [], f"{scope.path}:{statement.line}"
         first = len(rules)
         self.run([statement], scope)
-        # A statement that assigns, or that declares nothing, leaves its globs' results to any that follows.
-        contained = len(rules) > first and not isinstance(statement, syntax.Assign)
+        # An assignment, or a call such as `srcs.extend(...)`, leaves its globs' results to any statement that follows.
+        contained = not isinstance(statement, syntax.Assign) and (len(rules) > first or _is_export(statement))
         self._package.globs.extend((glob, first, len(rules) if contained else MAX_STEPS) for glob in self._globs)
 
     def _declare(self, function: Foreign | RuleClass, args: list[Any], attrs: dict[str, Any]) -> None:
@@ -137,9 +138,9 @@ class Loader(Interpreter):
     def _glob(self, include: Any = (), exclude: Any = (), exclude_directories: int = 1, **_: Any) -> list[str]:
         if not all(isinstance(pattern, str) for pattern in (*include, *exclude)):
             raise OpaqueError("only Bazel knows this glob's patterns")
-        glob = Glob(list(include), list(exclude))
+        glob = Glob(list(include), list(exclude), not exclude_directories)
         self._globs.append(glob)
-        found = self._tree.expand(self._directory, glob, not exclude_directories)
+        found = self._tree.expand(self._directory, glob)
         self.budget.spend(100 + len(found))
         return found
 
@@ -169,12 +170,15 @@ class Loader(Interpreter):
             self._loading.append(path)
             try:
                 self._modules[path] = self._run_module(path, module.package), self._sources
-            finally:
-                self._loading.pop()
-                self._sources = outer | self._sources
-        names, sources = self._modules[path]
+            except (OpaqueError, UserError) as error:
+                self._modules[path] = error, self._sources
+            self._loading.pop()
+            self._sources = outer
+        outcome, sources = self._modules[path]
         self._sources |= sources
-        return names
+        if isinstance(outcome, Exception):
+            raise outcome.with_traceback(None)
+        return outcome
 
     def _run_module(self, path: str, package: str) -> dict[str, Any]:
         scope = Scope({}, self._bzl, path)
@@ -190,3 +194,7 @@ class Loader(Interpreter):
                     raise
                 scope.names[statement.key] = Foreign(statement.key, Trust.BLIND)
         return scope.names
+
+
+def _is_export(statement: syntax.Node) -> bool:
+    return isinstance(statement, syntax.Call) and statement.kind == "exports_files"

@@ -90,7 +90,7 @@ def functions(budget: Budget) -> dict[str, Any]:
         "bool": bool,
         "fail": _fail,
         "getattr": partial(attribute, budget),
-        "hasattr": lambda value, name: name in value.fields,
+        "hasattr": _has_attribute,
         "len": len,
         "print": lambda *_, **__: None,
         "range": partial(_range, budget),
@@ -123,6 +123,12 @@ def _listed(budget: Budget, run: Callable[..., Any], /, *args: Any) -> list[Any]
 
 def _range(budget: Budget, *bounds: int) -> list[int]:
     return _listed(budget, list, range(*bounds))
+
+
+def _has_attribute(value: Any, name: str) -> bool:
+    if not isinstance(value, Struct):
+        raise OpaqueError(f'only Bazel knows whether this has "{name}"')
+    return name in value.fields
 
 
 def _fail(*args: Any, **kwargs: Any) -> None:

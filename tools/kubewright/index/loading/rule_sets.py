@@ -5,8 +5,8 @@ from kubewright.starlark.labels import Label
 
 # Rule sets for any repository's use, which therefore know none of its labels.
 _PACKAGING = """
-    bazeldnf buildifier_prebuilt com_github_ash2k_bazel_tools com_github_bazelbuild_buildtools io_bazel_rules_docker
-    rules_img rules_oci rules_pkg
+    bazeldnf buildifier_prebuilt com_github_ash2k_bazel_tools com_github_bazelbuild_buildtools io_bazel
+    io_bazel_rules_docker rules_img rules_oci rules_pkg
 """
 _LANGUAGES = """
     bazel_gazelle bazel_skylib bazel_tools com_google_protobuf gazelle io_bazel_rules_go io_k8s_repo_infra
@@ -54,4 +54,6 @@ def symbol(module: Label, name: str, trusted: tuple[str, ...]) -> Foreign:
 
 def passes_through(function: Foreign) -> bool:
     """Whether a function only puts its arguments together, and declares nothing."""
+    if function.kind == "json.encode" and not function.repo:
+        return True
     return function.trust is Trust.INERT or (function.trust is Trust.MACRO and function.kind in _PASS_THROUGH)

@@ -54,8 +54,11 @@ class Struct(NamedTuple):
     fields: dict[str, Any]
 
 
-class Builtin(NamedTuple):
-    run: Callable[..., Any]
+class Builtin:
+    __slots__ = ("run",)
+
+    def __init__(self, run: Callable[..., Any]) -> None:
+        self.run = run
 
 
 class Scope(NamedTuple):
