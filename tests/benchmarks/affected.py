@@ -21,7 +21,8 @@ def generate(repo):
         deps = sorted({f"//p{dice.randrange(number)}:lib" for _ in range(8) if number})
         rules = [
             rule("library", name="lib", srcs=sources, visibility=["//visibility:public"], deps=deps),
-            rule("shell_test", name="test", srcs=["lib_test.go"], deps=[":lib"]),
+            # A real test would make `bazel query` download the coverage tools.
+            rule("library", name="test", srcs=["lib_test.go"], deps=[":lib"]),
         ]
         repo.write({f"p{number}/BUILD.bazel": LOAD + "\n".join(rules)})
         repo.write({f"p{number}/{name}": "" for name in [*sources, "lib_test.go"]})
@@ -62,7 +63,6 @@ def main():
         else:
             with bazel_workspace(root):
                 generate(Scratch(root))
-                # The query stays inside the workspace, since Bazel's own implicit dependencies need downloads.
                 query = ["bazel", "query", "--noimplicit_deps", "rdeps(//..., //p900:file0.go)"]
                 peers = [Contender(query, root, lambda: run_bazel(root, "shutdown")), Contender(query, root)]
                 names += ["bazel query, new server", "bazel query, running server"]
