@@ -115,6 +115,7 @@ def test_a_sentence_needs_no_fence_where_it_can_only_be_the_note(description, te
     ("written", "text", "urgent"),
     [
         ("ACTION REQUIRED: Rename the flag.\nThen restart.", "Rename the flag.\nThen restart.", True),
+        ("Action\xa0required: \x1b[32mRename the flag.\x1b[0m", "Rename the flag.", True),
         ("[action required] Rename the flag.", "Rename the flag.", True),
         ("**Action required:** Rename the flag.", "Rename the flag.", True),
         ("The flag is gone. Action required: drop it.", "The flag is gone. Action required: drop it.", True),

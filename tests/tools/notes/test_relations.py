@@ -81,6 +81,16 @@ def test_a_cherry_pick_inherits_from_all_its_parents(history, release_branch):
     assert (note["text"], note["kinds"], note["action_required"]) == ("Fixed.\n\nFixed more.", ["bug"], True)
 
 
+def test_a_pick_is_credited_to_its_parents_author_and_not_to_whoever_merged(history, repo, monkeypatch):
+    repo.git("branch", "release-1.0")
+    tip = history.branch("Fix")
+    monkeypatch.setenv("GIT_AUTHOR_EMAIL", "merge-bot@users.noreply.github.com")
+    history.queue(1, "Fix", block("Fixed."), tip=tip)
+    repo.git("switch", "-q", "release-1.0")
+    history.commit("Cherry pick of #1 (#9)")
+    assert history.json()["9"]["author"] == "author"
+
+
 def test_a_cherry_picks_own_note_beats_its_parents_none(history, release_branch):
     history.queue(9, "Automated cherry pick of #3", block("Matters here."))
     assert history.texts() == {"9": "Matters here."}

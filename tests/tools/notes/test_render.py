@@ -56,6 +56,11 @@ def test_json_has_krels_schema(hosted):
     }
 
 
+def test_the_repositorys_owner_is_not_credited_for_a_branch_in_it(hosted):
+    hosted.merge("Merge pull request #1 from example/topic\n\nAdd", hosted.branch(f"Add\n\n{block('Added.')}"))
+    assert hosted.json()["1"]["author"] == "contributor"
+
+
 def test_dependency_changes_are_listed(history, repo):
     go = "module m\n\nrequire (\n\ta.io/kept v1.0.0\n\ta.io/up %s // indirect\n\tm/staged v0.0.%d\n)\n"
     go += "require %s v1.0.0\nreplace m/staged => ./staging\n"
@@ -100,6 +105,12 @@ def test_a_faulty_template_is_reported_with_its_line(history, repo, line):
 )
 def test_ordinary_markdown_is_left_alone(text):
     assert safe_text(text) == text
+
+
+@pytest.mark.parametrize("address", ["https://a.b/", "www.a.b/<b>", "ftp://a.b/\\x", "](https://a.b/)"])
+@pytest.mark.parametrize("rest", ["`<script>`", "\\<script>"])
+def test_a_bare_address_cannot_use_up_what_protects_a_tag(address, rest):
+    assert "<script>" not in safe_text(address + rest)
 
 
 PIECES = [
@@ -149,6 +160,8 @@ ALLOWED = {"paragraph", "inline", "bullet_list", "ordered_list", "list_item", "b
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join).filter(str.strip))
 @example("[x]: https://a.b/")
 @example("[x](https://a.b/`) <script> `")
+@example("1. ---\nx")
+@example("- \tx\n- y")
 @example("![x](https://a.b/)")
 @example("x\n\n# Heading\n\n<script>")
 def test_an_authors_text_stays_inside_its_bullet(text):

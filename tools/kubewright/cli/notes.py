@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kubewright.cli import output
+from kubewright.repo.errors import UserError
 from kubewright.repo.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -133,14 +134,15 @@ def _checked(arguments: argparse.Namespace) -> list[Checked]:
     from kubewright.repo import text
 
     if arguments.file == "-":
-        return [
-            check_text("(standard input)", text.decode(sys.stdin.buffer.read(_MAX_DESCRIPTION), "(standard input)"))
-        ]
+        name, data = "(standard input)", sys.stdin.buffer.read(_MAX_DESCRIPTION + 1)
+        if len(data) > _MAX_DESCRIPTION:
+            raise UserError(f"{name}: the text is larger than the limit of {_MAX_DESCRIPTION:,} bytes")
+        return [check_text(name, text.decode(data, name))]
     if arguments.file:
         return [check_text(arguments.file, text.read_text(arguments.file, arguments.file, _MAX_DESCRIPTION))]
     git = Workspace.find().git
     since = arguments.since or usual_base(git)
-    return list(commits_with_blocks(git, since)) or [check_text(f"{since}..HEAD", "")]
+    return list(commits_with_blocks(git, since)) or [check_text(f"{since}..HEAD" if since else "HEAD", "")]
 
 
 def _as_json(checked: Checked) -> dict[str, object]:

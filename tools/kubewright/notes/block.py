@@ -88,7 +88,7 @@ _LINK = re.compile(r"https?://[^\s<>()\[\]]+")
 def read_description(description: str) -> Reading:
     """The release note of a pull request's description or a commit's message."""
     lowered = description.lower()
-    if "note" not in lowered and "```" not in lowered and "introduce a" not in lowered:
+    if "note" not in lowered and "```" not in lowered and "introduce" not in lowered:
         return _NO_BLOCK
     text = normalized(description)
     found = list(spans(text))

@@ -8,7 +8,6 @@ from kubewright.notes.entry import commanded_labels
 from kubewright.notes.history import read_commits
 from kubewright.notes.markdown import printable
 from kubewright.notes.message import read_message
-from kubewright.repo.errors import UserError
 from kubewright.repo.findings import Finding
 from kubewright.repo.git import Git
 from kubewright.repo.workspace import Workspace
@@ -46,16 +45,16 @@ def check_commits(workspace: Workspace, since: str) -> list[Finding]:
     return [finding for checked in commits_with_blocks(workspace.git, since) for finding in checked.findings()]
 
 
-def commits_with_blocks(git: Git, since: str) -> Iterator[Checked]:
+def commits_with_blocks(git: Git, since: str | None) -> Iterator[Checked]:
     """Oldest first. What has already landed through a pull request is past mending, so it is left out."""
-    for commit in read_commits(git, "--reverse", "--no-merges", "HEAD", f"^{git.commit(since)}"):
+    for commit in read_commits(git, "--reverse", "--no-merges", "HEAD", *([f"^{git.commit(since)}"] if since else [])):
         checked = check_text(commit.id[:10], "\n" + commit.message.partition("\n")[2])
         recorded = read_message(commit.message, is_merge=False)
         if checked.reading.line and not (recorded and recorded.by_queue):
             yield checked
 
 
-def usual_base(git: Git) -> str:
+def usual_base(git: Git) -> str | None:
     """The branch that this one is most likely meant for. On that branch itself, only the last commit is new."""
     head = git.commit("HEAD")
     for name in _USUAL_BASES:
@@ -63,6 +62,4 @@ def usual_base(git: Git) -> str:
             if found != head:
                 return name
             break
-    if git.find_commit("HEAD^"):
-        return "HEAD^"
-    raise UserError("there is no branch to compare with; name one with --since, or name a file")
+    return "HEAD^" if git.find_commit("HEAD^") else None

@@ -43,7 +43,7 @@ def collect(workspace: Workspace, span: Range, progress: Progress, *, offline: b
         from kubewright.notes.pulls import PullRequests
 
         source = PullRequests(connect(workspace), workspace.cache, messages, progress)
-    entries = settle(source.complete(_changes(git, span)), source)
+    entries = settle(source.complete(_credited(_changes(git, span), url)), source)
     warnings: list[Finding] = []
     if directories := {name: workspace.path(name) for name in settings.maps} | {name: name for name in maps}:
         from kubewright.notes.maps import apply_maps, load_maps
@@ -51,6 +51,12 @@ def collect(workspace: Workspace, span: Range, progress: Progress, *, offline: b
         apply_maps(entries, load_maps(directories, warnings), warnings)
     dependencies = changed_dependencies(git, span.start, span.end, settings.dependency_files) if span.start else []
     return Draft(span, entries, dependencies, url, asks_github, warnings)
+
+
+def _credited(changes: list[Change], url: str | None) -> list[Change]:
+    """The merge of a branch in the repository itself names its owner, who need not be the author."""
+    owner = url.split("/")[-2] if url else None
+    return [each._replace(login="") if each.login == owner and each.labels is None else each for each in changes]
 
 
 def _changes(git: Git, span: Range) -> list[Change]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 # "release-note" and its misspellings, with the suffix of a label if there is one.
 NOTE_NAME = r"/?(?:dev-)?(?:re[la][a-z]{2,6}[-_ ]?note?s?|release(?![^\n]*\w))"
 
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MARK = re.compile(r"```+|~~~+|<!--")
 _NOTE_NAME = re.compile(rf"[ \t]*{NOTE_NAME}", re.IGNORECASE)
 _LINE_OPENING = re.compile(r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?")
@@ -32,8 +33,10 @@ class Span(NamedTuple):
 
 
 def normalized(text: str) -> str:
-    """Text with plain line ends, which is what the rest of this package expects."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
+    """Text with plain line ends and spaces, and no terminal colours, as the rest of this package expects it."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").removeprefix("\ufeff")
 
 
 def spans(text: str) -> Iterator[Span]:

@@ -18,6 +18,9 @@ _LOG = (
 )
 
 
+_PRIVATE_EMAIL = "@users.noreply.github.com"
+
+
 class Commit(NamedTuple):
     id: str
     parents: str
@@ -172,13 +175,13 @@ def _is_squash(commit: Commit) -> bool:
 
 def _change(commit: Commit, recorded: Recorded | None, members: tuple[Commit, ...], merged_by: str) -> Change:
     written = members[-1] if members else commit
-    login = written.email.partition("@")[0].rpartition("+")[2] if "@users.noreply." in written.email else ""
+    login = written.email.partition("@")[0].rpartition("+")[2] if written.email.endswith(_PRIVATE_EMAIL) else ""
     if recorded is None:
         title, _, body = commit.message.partition("\n")
         return Change(commit.id, None, title.strip(), body, "", login, written.author, None, True, members, merged_by)
     landing, by_queue, has_trailers = recorded
     if landing.number:
-        login = landing.author or login or (landing.source.partition("/")[0] if "/" in landing.source else "")
+        login = landing.author or (landing.source.partition("/")[0] if landing.source else login)
     return Change(
         commit.id,
         landing.number,

@@ -86,7 +86,7 @@ def _krel_link(each: Link) -> dict[str, str]:
 
 def _bullet(text: str, credit: str) -> str:
     if text.startswith(("- ", "* ")):
-        text = text[2:].lstrip(" ").removeprefix("\n")
+        text = text[2:].lstrip()
     # Nothing may follow a closing fence on its line.
     joined = f"{text}\n{credit}" if text.endswith("```") else f"{text} {credit}"
     return joined.replace("\n", "\n  ").replace("\n  \n", "\n\n")

@@ -5,16 +5,18 @@ import textwrap
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*")
-_RULE = re.compile(r"^([ \t>]*+)(?=[-=*_|: \t>]++$)")
-_HEADING = re.compile(r"^((?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+)(?=#{1,6}(?:[ \t]|$))")
+_MARKERS = r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+"
+_RULE_OR_HEADING = re.compile(rf"^({_MARKERS})(?=[-=*_|: \t>]++$|#{{1,6}}(?:[ \t]|$))")
 _MARKUP = re.compile(r"[`<\\\]]|~~~|!\[")
+_TARGET = r"\((?:https?://|[#/])[^\s()<>`\\]*\)"
+# GitHub reads a bare address up to the next space, backticks included, so no backtick there may be taken for code.
 _INLINE = re.compile(
-    r"(?P<kept>\\[!-/:-@\[-`{-~]|<https?://[^\s<>`]+>|\]\((?:https?://|[#/])[^\s()<>`\\]*\))"
-    # GitHub reads a bare address up to the next space, backticks included, so none may open code there.
-    r"|(?P<address>\b(?:https?://|www\.)[^\s<\]\\]*)"
+    rf"(?P<kept>\\[!-/:;=-@\[-`{{-~]|<https?://[^\s<>`]+>|\]{_TARGET}(?=[^\s`]{{0,200}}+(?:\s|$)))"
+    r"|(?P<address>(?:://|[wW]{3}\.)\S*)"
     r"|(?P<code>(?P<ticks>`++)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`))"
-    r"|`+|~{3,}|<|!(?=\[)|\][(:]|\\$"
+    r"|`+|~{3,}|\\?<|!(?=\[)|\]\(|\](?=:)|\\$"
 )
+_MARKUP_IN_ADDRESS = re.compile(rf"[`\\]|!(?=\[)|\](?!{_TARGET})(?=[(:])")
 _PUNCTUATION = re.compile(r"[\\`*_\[\]()|#~!@]")
 _UNSAFE_IN_ADDRESS = re.compile(r"[^!-~]|[()<>`|\\]")
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
@@ -71,15 +73,15 @@ def _safe_line(line: str) -> str:
         line = _INLINE.sub(_escape, line)
     if line[:1].isalpha():
         return line
-    return _HEADING.sub(r"\1\\", _RULE.sub(r"\1\\", line))
+    return _RULE_OR_HEADING.sub(r"\1\\", line)
 
 
 def _escape(found: re.Match[str]) -> str:
     text = found[0]
     if found["address"]:
-        return text.replace("`", "%60").replace("![", "%21[")
+        return _MARKUP_IN_ADDRESS.sub(_percent_encoded, text).replace("<", "&lt;")
     if found["kept"] or found["code"]:
         return text
-    if text[0] == "]":
-        return f"\\]{text[1]}" if text[1] == ":" else "]\\("
-    return "&lt;" if text == "<" else "".join(f"\\{character}" for character in text)
+    if text == "](":
+        return "]\\("
+    return "&lt;" if text.endswith("<") else "".join(f"\\{character}" for character in text)

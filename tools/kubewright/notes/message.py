@@ -9,7 +9,7 @@ from kubewright.notes.fences import normalized
 
 BANNER = "Automatic merge from submit-queue"
 
-_PULL_MERGE = re.compile(r"Merge pull request #(\d{1,9}) (?:from|in) (\S+)")
+_PULL_MERGE = re.compile(r"Merge pull request #(\d{1,9}) from (\S+)")
 _BRANCH_MERGE = re.compile(r"Merge branch '(.+)'")
 _SQUASH = re.compile(r"(.*) \(#(\d{1,9})\)")
 _BATCH = re.compile(r" \(batch tested with PRs (.*?)\)(?:\. |\.?$)")

@@ -80,7 +80,7 @@ class Cut:
         notes = self._committed_notes(record)
         if not self._tagged:
             message = f"{self._tag}\n\n{notes}\n".encode()
-            self._git.run("tag", "--annotate", "--cleanup=verbatim", "-F", "-", self._tag, record.commit, stdin=message)
+            self._git.run("tag", "--cleanup=verbatim", "-F", "-", self._tag, record.commit, stdin=message)
             self._say(f"tagged {record.commit[:10]} as {self._tag}")
         for line in publisher.publish(record.commit, notes, self._files(record)) if publisher else ():
             self._say(line)
@@ -134,7 +134,7 @@ class Cut:
         try:
             write_file(file, after)
             self._git.run("add", "--force", "--", f":(literal){path}")
-            message = release_message(self._tag, artifacts).encode()
+            message = release_message(self._tag, self._head, artifacts).encode()
             self._git.run("commit", "--quiet", "--file=-", "--", f":(literal){path}", stdin=message)
         except BaseException:
             if self._git.commit("HEAD") == self._head:

@@ -17,14 +17,18 @@ class Record(NamedTuple):
     artifacts: list[Artifact]
 
 
-def release_message(tag: str, artifacts: Sequence[Artifact]) -> str:
-    trailers = [f"Release-tag: {tag}", *(f"Artifact: {name} sha512:{sha512}" for name, sha512 in artifacts)]
+def release_message(tag: str, built_from: str, artifacts: Sequence[Artifact]) -> str:
+    trailers = [
+        f"Release-tag: {tag}",
+        f"Built-from: {built_from}",
+        *(f"Artifact: {name} sha512:{sha512}" for name, sha512 in artifacts),
+    ]
     return "\n".join([f"Release {tag}", "", write_block(""), "", *trailers, ""])
 
 
 def read_record(git: Git, commit: str, tag: str) -> Record | None:
-    """What a commit records, if it is the release commit of a tag."""
-    message = next(read_commits(git, "--no-walk", commit)).message
-    if f"Release-tag: {tag}" not in message.split("\n"):
+    """What a commit records, if it is the release commit of a tag. A rebased one no longer holds what was built."""
+    read = next(read_commits(git, "--no-walk", commit))
+    if f"\nRelease-tag: {tag}\nBuilt-from: {read.parents}\n" not in read.message:
         return None
-    return Record(commit, [Artifact(*found) for found in _ARTIFACT.findall(message)])
+    return Record(commit, [Artifact(*found) for found in _ARTIFACT.findall(read.message)])
