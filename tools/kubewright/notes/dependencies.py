@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from kubewright.index.go_modules import ModFile, parse_mod_file
 from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git
 from kubewright.repo.text import decode
 
-_GO_DIRECTIVE = re.compile(r"^[ \t]*(require|replace)\b[ \t]*(?:\((.*?)\)|([^\n]*))", re.MULTILINE | re.DOTALL)
 _REQUIREMENT = re.compile(
     r"[ \t]*([A-Za-z0-9][\w.-]*) *(?:\[[^\]]*\])? *(?:\(?([<>=!~][^;#\\)]*?)\)?|(@ *\S+))? *(?:[;#\\].*|--.*)?"
 )
@@ -44,30 +44,23 @@ def _versions(git: Git, commit: str, blobs: dict[str, str]) -> dict[str, str]:
     versions: dict[str, str] = {}
     for path, blob in blobs.items():
         place = f"{commit[:10]}:{path}"
-        text = decode(git.run_bytes("cat-file", "blob", blob), place).replace("\r\n", "\n")
+        data = git.run_bytes("cat-file", "blob", blob)
         if path.endswith("go.mod"):
-            versions |= _go_modules(text)
+            versions |= _go_modules(parse_mod_file(data, place))
         elif path.endswith((".toml", ".lock")):
-            versions |= _toml_packages(text, place)
+            versions |= _toml_packages(decode(data, place), place)
         else:
-            versions |= _requirements(text.split("\n"))
+            versions |= _requirements(decode(data, place).splitlines())
     return versions
 
 
-def _go_modules(text: str) -> dict[str, str]:
+def _go_modules(file: ModFile) -> dict[str, str]:
     """A module that is replaced by a directory, as staging modules are, is the repository's own."""
-    required: dict[str, str] = {}
-    replacements = []
-    for verb, block, single in _GO_DIRECTIVE.findall(re.sub(r'//.*|"', "", text)):
-        for words in map(str.split, (block or single).split("\n")):
-            if verb == "require" and len(words) == 2:
-                required[words[0]] = words[1]
-            elif "=>" in words[1:]:
-                replacements.append((words[: words.index("=>")], words[words.index("=>") + 1 :]))
-    for (name, *only), target in replacements:
-        if name in required and only in ([], [required[name]]):
-            required[name] = " ".join(word for word in target if word != name) if len(target) == 2 else ""
-    return {name: version for name, version in required.items() if version}
+    versions = dict(file.requires)
+    for module, only, new_path, new_version in file.replacements:
+        if module in file.requires and only in ("", file.requires[module]):
+            versions[module] = f"{new_path} {new_version}" if new_version and new_path != module else new_version
+    return {module: version for module, version in versions.items() if version}
 
 
 def _toml_packages(text: str, place: str) -> dict[str, str]:
