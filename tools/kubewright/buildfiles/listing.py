@@ -21,9 +21,7 @@ def read_build_file(directory: Directory, options: Options) -> BuildFile | None:
             if elsewhere or not name.endswith(WATCHED_SUFFIXES):
                 directory.inputs.stamp(path)
             try:
-                return BuildFile(
-                    path, read_bytes(path if elsewhere else directory.index.workspace.path(path), path, MAX_FILE_BYTES)
-                )
+                return BuildFile(path, read_bytes(directory.index.workspace.path(path), path, MAX_FILE_BYTES))
             except (FileNotFoundError, IsADirectoryError):
                 continue
     return None

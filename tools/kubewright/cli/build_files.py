@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kubewright.buildfiles.model.options import FLAGS, Options, parse, takes_value
 from kubewright.buildfiles.plan import Plan, bazel_root, configured_options, plan
@@ -76,9 +76,8 @@ def _anchored(options: Options, start: str) -> Options:
         "patch",
         "from_file",
     )
-    return options._replace(
-        **{name: os.path.join(start, value) for name in fields if (value := getattr(options, name))}
-    )
+    paths: dict[str, Any] = {name: os.path.join(start, value) for name in fields if (value := getattr(options, name))}
+    return options._replace(**paths)
 
 
 def _plan(index: Index, options: Options, start: str) -> Plan:

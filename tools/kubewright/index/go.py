@@ -120,6 +120,12 @@ def _constraint(lead: bytes) -> str:
 
 def from_plus_build(options: list[str]) -> str:
     """The `//go:build` form of the older syntax, where a space is "or" and a comma is "and"."""
-    valid = re.compile(r"!?[\w.]+").fullmatch
-    alternatives = [" && ".join(tag if valid(tag) else "ignore" for tag in option.split(",")) for option in options]
+    alternatives = [" && ".join(map(_plus_build_tag, option.split(","))) for option in options]
     return f"({' || '.join(alternatives) or 'ignore'})"
+
+
+def _plus_build_tag(text: str) -> str:
+    """The go command reads a misspelt tag as one that is never set."""
+    if re.fullmatch(r"!?[\w.]+", text):
+        return text
+    return "!ignore" if re.match(r"![^!]", text) else "ignore"

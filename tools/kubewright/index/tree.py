@@ -64,7 +64,7 @@ class Index:
         """The like of `stamp` for one file, watched or not, present or not."""
         now = time.time_ns()
         try:
-            return _stamp_of([_identity(os.stat(os.path.join(self.workspace.root, path)))], now)
+            return _stamp_of([_identity(os.stat(self.workspace.path(path)))], now)
         except OSError:
             return 0
 

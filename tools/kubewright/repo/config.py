@@ -13,7 +13,19 @@ FILE_NAME = "kubewright.toml"
 Table = TypeVar("Table")
 
 # A table's schema is the class `<Name>Settings` in the module of its name, imported only if the file has the table.
-TABLES = ("bazel", "bot", "build-files", "github", "imports", "notes", "owners", "python", "queue", "release")
+TABLES = (
+    "affected",
+    "bazel",
+    "bot",
+    "build-files",
+    "github",
+    "imports",
+    "notes",
+    "owners",
+    "python",
+    "queue",
+    "release",
+)
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
 

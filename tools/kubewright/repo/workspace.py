@@ -46,8 +46,10 @@ class Workspace:
         return Git(self.root)
 
     def path(self, relative: str) -> str:
-        """The absolute form of a path from the root."""
-        return f"{self.root}/{relative}" if relative else self.root
+        """The absolute form of a path from the root. One that is absolute already stays."""
+        if not relative or relative[0] == "/":
+            return relative or self.root
+        return f"{self.root}/{relative}"
 
     def relative(self, argument: str) -> str:
         """A path as the user typed it, as a path from the root. The root itself is the empty string."""

@@ -155,12 +155,11 @@ class Resolver:
 
 
 def _report(text: str, problem: str, rule: Rule, directory: Directory) -> None:
-    """It is an error where it breaks code that this repository's people write and build."""
-    twin, segments = rule.twin, directory.path.split("/")
+    """It is no error where someone has set dependencies by hand, or on platforms that may never be built for."""
+    twin = rule.twin
     deps = twin and twin.assignments and twin.assignments.get("deps")
     by_hand = not twin or twin.kept or (deps and any(map(has_keep, walk(deps))))
-    doubtful = "testdata" in segments or text not in rule.imports.everywhere
-    level = NOTE if by_hand or "vendor" in segments else WARNING if doubtful else ERROR
+    level = NOTE if by_hand else ERROR if text in rule.imports.everywhere else WARNING
     for path, line in _places(text, rule, directory):
         directory.report(path, line, f'the import "{text}" {problem}', level)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from kubewright.buildfiles.model.inputs import Inputs
-from kubewright.buildfiles.model.remarks import ERROR, Reason, Remark
+from kubewright.buildfiles.model.remarks import ERROR, FATAL, NOTE, WARNING, Reason, Remark
 from kubewright.buildfiles.model.rule import Rule
 
 if TYPE_CHECKING:
@@ -105,7 +105,10 @@ class Directory:
             self.retired.append(Rule(kind, {"name": name}))
 
     def report(self, path: str, line: int, message: str, level: int = ERROR) -> None:
-        """Record a finding. The levels are in the remarks module."""
+        """Record a finding. Faults in vendored sources and in test data are not this repository's to mend."""
+        if level != FATAL and not (self.build and path == self.build.path):
+            segments = self.path.split("/")
+            level = NOTE if "vendor" in segments else min(level, WARNING) if "testdata" in segments else level
         if (level, path, line, message) not in self.remarks:
             self.remarks.append((level, path, line, message))
 

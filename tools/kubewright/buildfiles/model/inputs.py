@@ -1,7 +1,5 @@
 """Reads the work tree and remembers what was read, so that a cached result knows when it is out of date."""
 
-import os
-
 from kubewright.index.tree import Index, Listing
 from kubewright.repo.text import read_bytes
 
@@ -32,7 +30,7 @@ class Inputs:
         """A file's content, or None if there is no such file. The path is absolute or from the root."""
         self.stamp(path)
         try:
-            return read_bytes(os.path.join(self.index.workspace.root, path), path, MAX_FILE_BYTES)
+            return read_bytes(self.index.workspace.path(path), path, MAX_FILE_BYTES)
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
 

@@ -115,7 +115,7 @@ class Proto(Language):
 
         def fallback(text: str) -> Label:
             label = Label("", paths.parent(text), rule_name(paths.parent(text)))
-            if self.options.indexing == "all" and "vendor" not in directory.path.split("/"):
+            if self.options.indexing == "all":
                 message = f'no proto_library provides "{text}", so {label} is a guess; use `# gazelle:resolve`'
                 path, line = rule.imports[text]
                 directory.report(path, line, message, WARNING)
