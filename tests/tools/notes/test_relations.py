@@ -2,6 +2,7 @@
 
 import pytest
 
+from kubewright.notes.message import Landing, describe_commits, merge_message
 from tests.support.history import block
 
 REVERTS = {
@@ -61,6 +62,15 @@ def test_reverting_one_commit_of_several_leaves_the_note_standing(history, repo,
 def test_reverting_a_plain_merge_cancels_the_commits_that_it_brought(history):
     tip = history.branch(f"One\n\n{block('One.')}", f"Two\n\n{block('Two.')}")
     history.revert(history.merge("Merge branch 'topic'", tip))
+    assert history.texts() == {}
+
+
+def test_a_commit_reverted_inside_a_local_branch_is_not_announced(history, repo):
+    repo.git("switch", "-q", "-c", "topic")
+    history.revert(history.commit("Try it", block("Tried.")))
+    messages = repo.git("log", "--reverse", "-z", "--format=%B", "main..").strip("\0").split("\0")
+    repo.git("switch", "-q", "main")
+    history.merge(merge_message(Landing(None, "topic", *describe_commits(messages))), "topic")
     assert history.texts() == {}
 
 

@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -59,6 +61,13 @@ def test_json_has_krels_schema(hosted):
 def test_the_repositorys_owner_is_not_credited_for_a_branch_in_it(hosted):
     hosted.merge("Merge pull request #1 from example/topic\n\nAdd", hosted.branch(f"Add\n\n{block('Added.')}"))
     assert hosted.json()["1"]["author"] == "contributor"
+
+
+def test_artifacts_get_a_table_with_their_checksums(hosted, repo):
+    repo.git("tag", "v1.0.0")
+    repo.write({"out/app.tar": b"app", "out/SHA512SUMS": "", "out/.gitignore": "*"})
+    row = f"| [app.tar]({URL}/releases/download/v1.0.0/app.tar) | `{hashlib.sha512(b'app').hexdigest()}` |"
+    assert hosted.draft("--artifacts", "out").stdout.endswith(f"| --- | --- |\n{row}\n")
 
 
 def test_dependency_changes_are_listed(history, repo):

@@ -27,10 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     draft.add_argument("range", nargs="?", metavar="FROM..TO", help="default: since the previous version")
     add_source_arguments(draft)
     draft.add_argument("--template", metavar="FILE", help="a Jinja2 template for the Markdown")
+    draft.add_argument("--artifacts", metavar="DIR", help="list the files in this directory as downloads")
     draft.add_argument(
         "--explain",
         metavar="NUMBER",
-        help="say what became of a pull request, of a commit, or of all that are e.g. unanswered",
+        help="say what became of a pull request, a commit, or all with a status such as unanswered",
     )
     output.add_format(draft, "markdown", "json")
     draft.set_defaults(action=_draft)
@@ -97,9 +98,11 @@ def _draft(arguments: argparse.Namespace) -> int:
 
         output.print_json(krel_json(draft.entries, draft.url))
     else:
+        from kubewright.notes.downloads import artifacts_in
         from kubewright.notes.render import render, user_template
 
-        print(render(draft, user_template(workspace, arguments.template)), end="")
+        artifacts = artifacts_in(arguments.artifacts) if arguments.artifacts else []
+        print(render(draft, user_template(workspace, arguments.template), artifacts), end="")
     sys.stdout.flush()
     print(report.summary(draft), file=sys.stderr)
     return 0

@@ -18,6 +18,7 @@ _LOG = (
 )
 
 
+_GIT_REVERT = 'Revert "'
 _PRIVATE_EMAIL = "@users.noreply.github.com"
 
 
@@ -143,11 +144,13 @@ class _Walk:
         change = _change(merge, recorded, members, "")
         if len(self._changes) > first_change:
             # A pull request that merges one long-lived branch into another does not speak for that branch's commits.
-            self._changes += _noted(members, merge)
-        elif change.number is None and len(noted := _noted(members, merge)) > 1:
-            # Each note of a local branch keeps the kind and the author of its own commit.
-            self._changes += [each._replace(labels=change.labels) for each in noted]
-            return
+            self._changes += _newsworthy(members, merge)
+        elif change.number is None and len(members) > 1:
+            # Each note of a local branch keeps the kind of its own commit, and a revert can cancel it alone.
+            parts = _newsworthy(members, merge)
+            if len(parts) > 1 or any(part.title.startswith(_GIT_REVERT) for part in parts):
+                self._changes += [part._replace(labels=change.labels) for part in parts]
+                return
         self._changes.append(change)
 
     def _leave_plain_merge(self, merge: Commit, first_change: int) -> None:
@@ -158,11 +161,11 @@ class _Walk:
             self._changes.append(_change(merge, None, (), ""))
 
 
-def _noted(members: Iterable[Commit], merge: Commit) -> list[Change]:
+def _newsworthy(members: Iterable[Commit], merge: Commit) -> list[Change]:
     return [
         _change(member, None, (member,), merge.id)
         for member in members
-        if read_description(member.message).answer is Answer.NOTE
+        if member.message.startswith(_GIT_REVERT) or read_description(member.message).answer is Answer.NOTE
     ]
 
 

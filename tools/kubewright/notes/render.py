@@ -3,10 +3,12 @@
 import traceback
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import jinja2
 
 from kubewright.notes.dependencies import Dependency
+from kubewright.notes.downloads import Artifact
 from kubewright.notes.draft import Draft
 from kubewright.notes.items import Item, items_of
 from kubewright.notes.markdown import link, literal, safe_text
@@ -22,13 +24,6 @@ _SAME_SECTION = {"regression": "bug", "cleanup": "other", "flake": "other"}
 _CVE_KEYS = ("id", "title", "rating", "score", "vector", "issue")
 
 
-class Download(NamedTuple):
-    name: str
-    url: str
-    """Empty if it will not be published."""
-    sha512: str
-
-
 class Template(NamedTuple):
     name: str
     source: str
@@ -40,10 +35,10 @@ def user_template(workspace: Workspace, argument: str | None = None) -> Template
     return Template(name, read_text(argument or workspace.path(name), name)) if name else None
 
 
-def render(draft: Draft, template: Template | None = None, downloads: Sequence[Download] = ()) -> str:
+def render(draft: Draft, template: Template | None = None, artifacts: Sequence[Artifact] = ()) -> str:
     """The notes of a release. Authors' text is only ever a value, so it cannot run as a template."""
     templates = environment("notes/templates")
-    values = _values(draft, downloads)
+    values = _values(draft, artifacts)
     if template is None:
         return templates.get_template("notes.md.j2").render(values)
     try:
@@ -56,7 +51,7 @@ def render(draft: Draft, template: Template | None = None, downloads: Sequence[D
         raise UserError(f"{place}: the template failed: {error}; its values are {', '.join(values)}") from None
 
 
-def _values(draft: Draft, downloads: Sequence[Download]) -> dict[str, Any]:
+def _values(draft: Draft, artifacts: Sequence[Artifact]) -> dict[str, Any]:
     notes = [item for entry in draft.entries if entry.is_listed for item in items_of(entry, draft.url)]
     sections: dict[str, list[Item]] = {}
     for item in notes:
@@ -78,9 +73,17 @@ def _values(draft: Draft, downloads: Sequence[Download]) -> dict[str, Any]:
             "changed": [each for each in dependencies if each.old and each.new],
             "removed": [each for each in dependencies if not each.new],
         },
-        "downloads": [each._asdict() | {"link": link(literal(each.name), each.url)} for each in downloads],
+        "downloads": [_download(artifact, draft) for artifact in artifacts],
         "authors": sorted({item.author for item in notes if item.author}, key=str.lower),
     }
+
+
+def _download(artifact: Artifact, draft: Draft) -> dict[str, str]:
+    tag = draft.range.end_name
+    is_published = draft.url and tag != "HEAD"
+    url = f"{draft.url}/releases/download/{quote(tag)}/{quote(artifact.name)}" if is_published else ""
+    name = literal(artifact.name)
+    return {"name": name, "url": url, "link": link(name, url), "sha512": artifact.sha512}
 
 
 def _rank(kind: str) -> tuple[int, str]:

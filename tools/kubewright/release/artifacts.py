@@ -1,29 +1,21 @@
 """Builds a release's artifacts with Bazel, and keeps them with their checksums in the release's directory."""
 
-import hashlib
 import os
 import re
 import shutil
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from kubewright.bazel.client import Bazel
 from kubewright.bazel.results import Outcome
+from kubewright.notes.downloads import CHECKSUM_FILES, Artifact, digest
 from kubewright.repo.errors import UserError
 from kubewright.repo.settings.bazel import BazelSettings
 from kubewright.repo.settings.release import ReleaseSettings
 from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import write_file
 
-CHECKSUM_FILES = {"SHA256SUMS": "sha256", "SHA512SUMS": "sha512"}
-
 # GitHub renames an asset that has any other character, which would break its link and its checksum.
 _ASSET_NAME = re.compile(r"\w(?:[\w.+-]*\w)?", re.ASCII)
-
-
-class Artifact(NamedTuple):
-    name: str
-    sha512: str
 
 
 def build_artifacts(workspace: Workspace, tag: str, directory: str) -> list[Artifact]:
@@ -42,19 +34,19 @@ def build_artifacts(workspace: Workspace, tag: str, directory: str) -> list[Arti
     for name, path in files.items():
         copy = shutil.copyfile(path, os.path.join(directory, name))
         os.chmod(copy, 0o755 if os.stat(path).st_mode & 0o100 else 0o644)
-    return [Artifact(name, _digest(os.path.join(directory, name), "sha512")) for name in sorted(files)]
+    return [Artifact(name, digest(os.path.join(directory, name), "sha512")) for name in sorted(files)]
 
 
 def write_checksums(directory: str, artifacts: Sequence[Artifact]) -> None:
     """Write the files that `sha256sum --check` and `sha512sum --check` read."""
     for file, algorithm in CHECKSUM_FILES.items():
-        lines = [f"{_digest(os.path.join(directory, name), algorithm)}  {name}\n" for name, _ in artifacts]
+        lines = [f"{digest(os.path.join(directory, name), algorithm)}  {name}\n" for name, _ in artifacts]
         write_file(os.path.join(directory, file), "".join(lines).encode())
 
 
 def are_intact(directory: str, artifacts: Sequence[Artifact]) -> bool:
     paths = {os.path.join(directory, name): sha512 for name, sha512 in artifacts}
-    return all(os.path.isfile(path) and _digest(path, "sha512") == sha512 for path, sha512 in paths.items())
+    return all(os.path.isfile(path) and digest(path, "sha512") == sha512 for path, sha512 in paths.items())
 
 
 def _by_name(paths: Sequence[str]) -> dict[str, str]:
@@ -70,8 +62,3 @@ def _by_name(paths: Sequence[str]) -> dict[str, str]:
         if files.setdefault(name, path) != path:
             raise UserError(f'two artifacts are called "{name}", {files[name]} and {path}; rename one')
     return files
-
-
-def _digest(path: str, algorithm: str) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()

@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
+from kubewright.notes.downloads import CHECKSUM_FILES, Artifact
 from kubewright.notes.draft import Draft
-from kubewright.notes.render import Download, render, user_template
+from kubewright.notes.render import render, user_template
 from kubewright.notes.versions import Range, previous_tag
 from kubewright.release import checks
-from kubewright.release.artifacts import CHECKSUM_FILES, Artifact, are_intact, build_artifacts, write_checksums
+from kubewright.release.artifacts import are_intact, build_artifacts, write_checksums
 from kubewright.release.changelog import section_of, with_section
 from kubewright.release.record import Record, read_record, release_message
 from kubewright.repo.errors import UserError
@@ -117,9 +117,7 @@ class Cut:
         return artifacts
 
     def _notes(self, draft: Draft, artifacts: Sequence[Artifact]) -> str:
-        place = draft.url and f"{draft.url}/releases/download/{quote(self._tag)}"
-        downloads = [Download(name, f"{place}/{quote(name)}" if place else "", sha512) for name, sha512 in artifacts]
-        return render(draft, user_template(self._workspace), downloads)
+        return render(draft, user_template(self._workspace), artifacts)
 
     def _commit(self, draft: Draft, artifacts: list[Artifact]) -> Record:
         path, file = self._release.changelog, self._workspace.path(self._release.changelog)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kubewright.notes.block import write_block
+from kubewright.notes.downloads import Artifact
 from kubewright.notes.history import read_commits
-from kubewright.release.artifacts import Artifact
 from kubewright.repo.git import Git
 
 _ARTIFACT = re.compile(r"^Artifact: (\w[\w.+-]*) sha512:([0-9a-f]{128})$", re.MULTILINE)
