@@ -49,6 +49,13 @@ def test_a_conflict_changes_nothing_and_a_resolution_by_hand_is_taken_up(history
     assert repo.run("release", "cherry-pick", "1", "release-1.0", "--format", "json").json()["commit"] == resolved
 
 
+def test_a_later_commit_that_names_the_number_is_not_picked_in_its_place(history, repo):
+    history.commit("Fix (#1)", NOTE, {"fix.txt": ""})
+    history.commit("Follow up (#1)", files={"later.txt": ""})
+    repo.run("release", "cherry-pick", "1", "release-1.0")
+    assert changed(repo) == ["fix.txt"]
+
+
 def test_a_dry_run_shows_the_description_and_makes_no_branch(history, repo):
     commit = history.commit("Fix", NOTE)
     result = repo.run("release", "cherry-pick", commit, "release-1.0", "--dry-run")

@@ -18,6 +18,9 @@ _LOG = (
 )
 
 
+SHORTEST_ID = 7
+"""The fewest characters of its id by which a message or a map file may name a commit."""
+
 _GIT_REVERT = 'Revert "'
 _PRIVATE_EMAIL = "@users.noreply.github.com"
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from kubewright.notes.block import Answer, Link, read_description
 from kubewright.notes.entry import Entry, Status, labels_of
 from kubewright.notes.fences import normalized
+from kubewright.notes.history import SHORTEST_ID
 from kubewright.repo import yamlfile
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.findings import Finding
@@ -45,15 +46,17 @@ def load_maps(directories: dict[str, str], warnings: list[Finding]) -> list[Note
 def apply_maps(entries: list[Entry], maps: Sequence[NoteMap], warnings: list[Finding]) -> None:
     """Change the entries that maps name. Maps for other ranges are passed over."""
     by_number = {entry.change.number: index for index, entry in enumerate(entries) if entry.change.number}
+    by_commit = {entry.change.commit[:SHORTEST_ID]: index for index, entry in enumerate(entries)}
     for note_map in maps:
-        index = by_number.get(note_map.number or 0)
-        if index is None and note_map.commit:
-            index = next(
-                (i for i, entry in enumerate(entries) if entry.change.commit.startswith(note_map.commit)), None
-            )
-        if index is not None:
+        index = by_number.get(note_map.number or 0, by_commit.get(note_map.commit[:SHORTEST_ID]))
+        if index is not None and _names(note_map, entries[index]):
             warnings += _staleness(entries[index], note_map)
             entries[index] = _apply(entries[index], note_map)
+
+
+def _names(note_map: NoteMap, entry: Entry) -> bool:
+    change = entry.change
+    return bool(change.number and change.number == note_map.number) or change.commit.startswith(note_map.commit)
 
 
 def _apply(entry: Entry, note_map: NoteMap) -> Entry:
@@ -108,7 +111,7 @@ def _map(node: Node, path: str, warnings: list[Finding]) -> NoteMap:
     commit = _text(top["commit"], "commit", path) if "commit" in top else ""
     if not (number.isascii() and number.isdigit() and len(number) < 10):
         raise YamlError(path, top["pr"].line, f'pr must be the number of a pull request, not "{number}"')
-    if not int(number) and len(commit) < 7:
+    if not int(number) and len(commit) < SHORTEST_ID:
         raise YamlError(path, node.line, "this map names no change; add `pr: NUMBER`, or `commit:` with a commit's id")
     note = _pairs(top["releasenote"], "releasenote", _NOTE_KEYS, path, warnings) if "releasenote" in top else {}
     fields = {key: _field(key, value, path) for key, value in note.items()}

@@ -110,7 +110,7 @@ class _CachedPulls:
                     self._keep(number, pull)
                 self._progress("Reading pull requests", min(done * BATCH, len(missing)), len(missing))
         finally:
-            if numbers:
+            if missing:
                 self._save()
         return {number: self._pulls[number] for number in numbers if number in self._pulls}
 

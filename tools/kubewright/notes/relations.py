@@ -4,20 +4,18 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from kubewright.notes.entry import Entry, Status, labels_of, read_change
-from kubewright.notes.history import Change
+from kubewright.notes.history import SHORTEST_ID, Change
 from kubewright.notes.references import References, picked, reverted
 from kubewright.notes.sources import Source
 
 _MAX_PICK_DEPTH = 5
-_SHORT = 7
-"""The length of the shortest id that a message may use."""
 
 
 def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
     """The entry of each change in a range, in the same order."""
     entries = [read_change(change) for change in changes]
     reverts = {index: undone for index, change in enumerate(changes) if (undone := reverted(change))}
-    found = _Range(changes, {commit[:_SHORT] for undone in reverts.values() for commit in undone.commits})
+    found = _Range(changes, {commit[:SHORTEST_ID] for undone in reverts.values() for commit in undone.commits})
     picks = {index: parents for index, change in enumerate(changes) if (parents := picked(change))}
     targets = {index: found.undone_by(index, undone) for index, undone in reverts.items()}
     released = {
@@ -49,8 +47,8 @@ class _Range:
         indexes: dict[str, list[int]] = {commit: [] for commit in self._named}
         for index, change in enumerate(self.changes):
             for commit in (change.commit, change.merged_by, *[member.id for member in change.members]):
-                if commit[:_SHORT] in indexes:
-                    indexes[commit[:_SHORT]].append(index)
+                if commit[:SHORTEST_ID] in indexes:
+                    indexes[commit[:SHORTEST_ID]].append(index)
         return indexes
 
     @cached_property
@@ -65,7 +63,8 @@ class _Range:
         if references.numbers:
             return any(number in self.by_number for number in references.numbers)
         return (
-            any(self._by_commit[commit[:_SHORT]] for commit in references.commits) or references.title in self._by_title
+            any(self._by_commit[commit[:SHORTEST_ID]] for commit in references.commits)
+            or references.title in self._by_title
         )
 
     def redone(self, target: int, revert: int) -> list[int]:
@@ -75,7 +74,7 @@ class _Range:
     def undone_by(self, revert: int, undone: References) -> list[int]:
         """The earlier changes that a revert undoes whole. One that loses only some of its commits keeps its note."""
         indexes = {self.by_number[number] for number in undone.numbers if number in self.by_number}
-        touched = {index for commit in undone.commits for index in self._by_commit[commit[:_SHORT]]}
+        touched = {index for commit in undone.commits for index in self._by_commit[commit[:SHORTEST_ID]]}
         indexes |= {index for index in touched if _is_covered(self.changes[index], undone.commits)}
         if not undone.numbers and not undone.commits:
             indexes = set([index for index in self._by_title.get(undone.title, ()) if index < revert][-1:])

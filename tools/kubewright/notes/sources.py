@@ -1,10 +1,12 @@
 """Where descriptions and labels come from. This is the source that has only git's messages to read."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
-from kubewright.notes.history import Change, change_of, read_commits, whole_change
+from kubewright.notes.history import Change, Commit, change_of, read_commits, whole_change
 from kubewright.repo.git import Git
+
+_EVERYWHERE = ["--branches", "--remotes", "--tags", "HEAD"]
 
 Progress = Callable[[str, int, int], object]
 """Is told the name of a long step, how much of it is done, and how much there is."""
@@ -22,9 +24,9 @@ class Source(Protocol):
 
 
 class Messages:
-    """Reads commit messages alone. `start` is where the range starts, if there is a range and it has a start."""
+    """Reads commit messages alone. `start` is where the range starts, if it has a start."""
 
-    def __init__(self, git: Git, start: str | None = None) -> None:
+    def __init__(self, git: Git, start: str | None) -> None:
         self._git, self._start = git, start
 
     def complete(self, changes: Sequence[Change]) -> Sequence[Change]:
@@ -32,14 +34,12 @@ class Messages:
 
     def by_number(self, numbers: Collection[int], *, released: bool = False) -> dict[int, Change]:
         """Git goes newest first, and is told to stop after as many as are wanted, which are seldom far back."""
-        revisions = [self._start] if released and self._start else ["--branches", "--remotes", "--tags", "HEAD"]
-        wanted = "|".join(map(str, numbers))
-        grep = ("--extended-regexp", rf"--grep=^Merge pull request #({wanted}) |\(#({wanted})\)$")
+        revisions = [self._start] if released and self._start else _EVERYWHERE
         found: dict[int, Change] = {}
         limit = len(numbers)
         while len(found) < len(numbers):
-            commits = list(read_commits(self._git, *grep, f"--max-count={limit}", *revisions))
-            found = {each.number: each for each in map(change_of, commits) if each.number and each.number in numbers}
+            commits = list(read_commits(self._git, *_naming(numbers), f"--max-count={limit}", *revisions))
+            found = _originals(commits, numbers)
             if len(commits) < limit:
                 break
             limit *= 4
@@ -52,8 +52,24 @@ class Messages:
         if alone.number:
             return alone
         # A commit inside a pull request was brought by the first merge of one that descends from it.
-        later = ("--ancestry-path", "--merges", "--topo-order", "--reverse", "--branches", "--remotes", "--tags")
-        landings = (each for each in read_commits(self._git, *later, "HEAD", f"^{found}") if change_of(each).source)
+        later = ("--ancestry-path", "--merges", "--topo-order", "--reverse", *_EVERYWHERE, f"^{found}")
+        landings = (each for each in read_commits(self._git, *later) if change_of(each).source)
         around = whole_change(self._git, first.id) if (first := next(landings, None)) else alone
         is_inside = around.number and any(member.id == found for member in around.members)
         return around if is_inside else alone
+
+
+def find_original(git: Git, number: int) -> Change | None:
+    """The commit that landed a pull request, from among all in the repository that name it."""
+    return _originals(read_commits(git, *_naming([number]), *_EVERYWHERE), [number]).get(number)
+
+
+def _naming(numbers: Collection[int]) -> tuple[str, str]:
+    wanted = "|".join(map(str, numbers))
+    return "--extended-regexp", rf"--grep=^Merge pull request #({wanted}) |\(#({wanted})\)$"
+
+
+def _originals(newest_first: Iterable[Commit], numbers: Collection[int]) -> dict[int, Change]:
+    """Copies and follow-ups end in "(#N)" too, so a merge counts before them, and otherwise the oldest."""
+    changes = sorted(map(change_of, newest_first), key=lambda change: bool(change.source))
+    return {change.number: change for change in changes if change.number and change.number in numbers}

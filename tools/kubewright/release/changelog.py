@@ -2,9 +2,9 @@
 
 import re
 
-_HEADING = re.compile(r"^\ufeff?(#{1,6})[ \t]+([^\r\n]*)", re.MULTILINE)
+_HEADING = re.compile(r"^(#{1,6})[ \t]+([^\r\n]*)", re.MULTILINE)
 _VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?:[-+][0-9A-Za-z.+-]*[0-9A-Za-z])?")
-_NAMES_A_RELEASE = re.compile(r"(?:(?:version|release)\s+)?[\[\w/-]*?(?<![\d.])\d+\.\d+\.\d+", re.IGNORECASE)
+_NAMES_A_RELEASE = re.compile(r"(?:(?:version|release)\s+)?\S*?(?<![\d.])\d+\.\d+\.\d+", re.IGNORECASE)
 
 
 def with_section(changelog: str, tag: str, notes: str) -> str:
@@ -21,7 +21,7 @@ def with_section(changelog: str, tag: str, notes: str) -> str:
     section = f"{section}\n".replace("\r\n", "\n").replace("\n", line_end)
     if newest:
         return f"{changelog[: newest.start(1)]}{section}{line_end}{changelog[newest.start(1) :]}"
-    return f"{changelog.rstrip()}{line_end * 2}{section}" if changelog.strip("\ufeff \r\n") else section
+    return f"{changelog.rstrip()}{line_end * 2}{section}" if changelog.strip() else section
 
 
 def section_of(changelog: str, tag: str) -> str | None:

@@ -3,7 +3,7 @@
 import re
 
 from kubewright.notes.history import whole_change
-from kubewright.notes.sources import Messages
+from kubewright.notes.sources import find_original
 from kubewright.release.picks import ConflictError, Landed, Pick, describe_pick, pick_branch, prepare_pick
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.git import Git
@@ -18,9 +18,9 @@ def pull_number(argument: str) -> int | None:
 def find_landed(git: Git, argument: str) -> Landed:
     """The change that a number or a commit names, on any branch."""
     if number := pull_number(argument):
-        if not (merged := Messages(git).by_number([number])):
+        if not (merged := find_original(git, number)):
             raise UserError(f"#{number} is not merged, as far as git knows; fetch its branch, or set GITHUB_TOKEN")
-        argument = merged[number].commit
+        argument = merged.commit
     change = whole_change(git, git.commit(argument))
     if not (before := git.find_commit(f"{change.commit}^")):
         raise UserError(f"{change.name} has no parent here; if this clone is shallow, run `git fetch --unshallow`")
