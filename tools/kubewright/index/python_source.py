@@ -134,7 +134,9 @@ def _blocks(data: bytes, end: int) -> list[tuple[int, int, int]]:
 
 def _classify(data: bytes, positions: list[int], problems: list[tuple[int, str]]) -> tuple[set[int], list[int]]:
     """Those of the ascending positions that are in code, and the start of each comment that holds another."""
-    code, comments, reached = set(), [], 0
+    code: set[int] = set()
+    comments: list[int] = []
+    reached = 0
     for position in positions:
         while reached <= position:
             reached = _CODE.match(data, reached, position).end()  # type: ignore[union-attr]

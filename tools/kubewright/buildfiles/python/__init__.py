@@ -1,0 +1,1 @@
+"""Python rules, as the Gazelle plugin of rules_python generates them."""
