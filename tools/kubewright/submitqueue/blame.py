@@ -47,7 +47,8 @@ def suspicion_in(case: Case, evidence: Evidence) -> tuple[int, Suspicion] | None
         return None
     with_suspect = (trials for inputs, trials in evidence.failures[case.target].items() if inputs >> position & 1)
     since = min(trials[0].id for trials in with_suspect)
-    return evidence.entries[position].id, Suspicion(case.target, since, len(case.failures), alone=not case.green)
+    company = frozenset(evidence.ids(case.green))
+    return evidence.entries[position].id, Suspicion(case.target, since, len(case.failures), company)
 
 
 def probes(case: Case, evidence: Evidence) -> Iterator[tuple[float, int]]:

@@ -36,8 +36,8 @@ class Suspicion(NamedTuple):
     since: int
     """The first trial in which the target failed with the change."""
     strikes: int
-    alone: bool
-    """No other waiting change had a part in the failure."""
+    company: frozenset[int] = frozenset()
+    """The other changes that had a part in the failure."""
     judged: int = 0
     """The last trial in which the change failed its judgement."""
 
@@ -63,7 +63,7 @@ class Entry(NamedTuple):
     solo: bool = False
     """It must be tested and landed by itself."""
     after: frozenset[int] = frozenset()
-    """Changes that it conflicts with. It sits out until one of them is settled."""
+    """Changes that it conflicts or fails with. It sits out until one of them is settled."""
 
     def affects(self, target: str) -> bool:
         return target == WHOLE or target in self.targets or WHOLE in self.targets
@@ -205,7 +205,7 @@ class Board:
         for change in trial.changes:
             self.amend(change, red_group=trial.id if trial.failed else 0)
         if trial.failed and len(trial.changes) == 1:
-            self.suspect(trial.changes[0], Suspicion(WHOLE, trial.id, strikes=1, alone=True))
+            self.suspect(trial.changes[0], Suspicion(WHOLE, trial.id, strikes=1))
 
     def _judge(self, trial: Trial, entry: Entry) -> list[Flake]:
         """A judgement stands though the base has moved meanwhile, or a busy queue would never finish one."""
@@ -213,8 +213,9 @@ class Board:
         if not suspicion or suspicion.target not in trial.targets or trial.id < suspicion.since:
             return []
         if suspicion.target in trial.passed:
-            self.release([entry.id])
-            return [Flake(suspicion.target, suspicion.since)] if suspicion.alone and trial.void else []
+            # Sound by itself, it would only fail with the same company again, so that goes first.
+            self.amend(entry.id, suspicion=None, after=frozenset(suspicion.company & self.entries.keys()))
+            return [Flake(suspicion.target, suspicion.since)] if trial.void and not suspicion.company else []
         if trial.purpose is Purpose.JUDGE:
             self.amend(entry.id, suspicion=suspicion._replace(strikes=suspicion.strikes + 1, judged=trial.id))
         return []

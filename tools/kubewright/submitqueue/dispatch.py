@@ -94,7 +94,8 @@ class Dispatcher:
         found = dict.fromkeys(outcome.flaky)
         for flake in board.record(number, passed, failed):
             if (run := ledger.state.runs.get(flake.trial)) and run.outcome:
-                found |= {each: None for each in failures_of(run.outcome) if flake.target in (WHOLE, each.requested_as)}
+                named = self._runner.abilities.reruns and run.outcome.failures
+                found |= {f: None for f in failures_of(run.outcome) if not named or f.requested_as == flake.target}
         for failure in list(found)[:_MAX_NAMED]:
             self._note_flake(failure)
 

@@ -41,7 +41,7 @@ def land(
     ledger.note(tip=commits[-1])
     ledger.merge(dict(zip(entries, commits, strict=True)))
     if by_commit:
-        others = [trial.id for trial in board.trials.values() if trial.changes]
+        others = [trial.id for trial in board.trials.values() if trial.changes and not trial.failed]
         runs = ledger.state.runs
         board.discard(n for n in others if not ledger.candidates.descends(runs[n].request.commit, commits[-1]))
 

@@ -52,6 +52,8 @@ def plan(board: Board, policy: Policy) -> Plan:
     running = [trial for trial in board.trials.values() if trial.running]
     if cancel := tuple(trial.id for trial in running if not _is_useful(trial, board, evidence)):
         return Plan(cancel=cancel)
+    if untested := _untested_tail(board, evidence):
+        return Plan(release=untested)
     free = policy.workers - len(running)
     if free <= 0 and (hearing := _hearing_to_put_off(running, board, evidence, policy)):
         form, start = Scheduler(board, evidence, cases, policy, 1).choose()
@@ -59,6 +61,14 @@ def plan(board: Board, policy: Policy) -> Plan:
             return Plan(cancel=(hearing,), form=tuple(form), start=tuple(start))
     form, start = Scheduler(board, evidence, cases, policy, free).choose() if free > 0 else ([], [])
     return Plan(form=() if red_base else tuple(form), start=tuple(start), red_base=red_base)
+
+
+def _untested_tail(board: Board, evidence: Evidence) -> tuple[int, ...]:
+    """The last batch, if no run says anything about it any more. It can then be formed anew with later arrivals."""
+    last = max((entry.batch for entry in evidence.entries), default=0)
+    members = {entry.id for entry in evidence.entries if last and entry.batch == last}
+    tested = any(not trial.void and not members.isdisjoint(trial.changes) for trial in board.trials.values())
+    return () if tested else tuple(sorted(members))
 
 
 def _hearing_to_put_off(running: list[Trial], board: Board, evidence: Evidence, policy: Policy) -> int:

@@ -16,7 +16,7 @@ class Standing(StrEnum):
     BATCHED = "in a batch"
     TESTING = "testing"
     SUSPECTED = "suspected"
-    CONFLICTING = "waiting out a conflict"
+    CONFLICTING = "waiting for a change that it clashes with"
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class QueueSettings(NamedTuple):
     """Whether a change lands as a merge commit or as one commit of its own."""
 
     disk_cache: bool = True
-    """Whether Bazel's runs share a cache on this machine."""
+    """Whether to give Bazel a disk cache for all runs to share, unless .bazelrc or bazel.flags names one."""
 
     remote_cache: str = ""
     """The address of a remote cache for Bazel, such as "grpcs://cache.example.com"."""

@@ -4,7 +4,9 @@ The queue's targets are whole packages, as `//pkg:all`. That takes in what macro
 manual, and stays meaningful in a tree where a rule does not exist yet.
 """
 
+import contextlib
 import os
+import re
 import shutil
 from urllib.parse import quote
 
@@ -22,16 +24,19 @@ _MAX_LOGS = 50
 def package_of(label: str) -> str:
     """The queue's target for a label or a pattern."""
     package = label.partition(":")[0]
-    return f"{package}:all" if package.startswith("//") and not package.endswith("...") else WHOLE
+    return WHOLE if package.startswith("@") or package.endswith("...") else f"//{package.removeprefix('//')}:all"
 
 
 def perform(assignment: Assignment) -> Outcome:
     request = assignment.request
     absent = {target for target in request.targets - {WHOLE} if not _exists(target, assignment.tree)}
-    patterns = ["//..."] if WHOLE in request.targets else sorted(request.targets - absent)
+    patterns = ["//..."] if WHOLE in request.targets else sorted(map(_pattern, request.targets - absent))
     # The base is run to see whether it passes now, and a cached pass would not tell.
     flags = ["--keep_going", *assignment.options["flags"], *([] if request.changes else ["--nocache_test_results"])]
-    bazel = Bazel(assignment.tree, BazelSettings(*map(tuple, assignment.options["settings"])))
+    settings = BazelSettings(*map(tuple, assignment.options["settings"]))
+    if not _names_disk_cache(assignment.tree, settings):
+        flags += assignment.options["disk_cache"]
+    bazel = Bazel(assignment.tree, settings)
     result = bazel.test(patterns, flags, log=assignment.log, timeout=request.timeout, cancel=assignment.cancel)
     flaky = _with_logs([target for target in result.targets.values() if target.status is Status.FLAKY], assignment)
     if result.passed:
@@ -49,6 +54,19 @@ def perform(assignment: Assignment) -> Outcome:
     return Outcome(False, failures, summary, assignment.log, frozenset(passes | absent), flaky)
 
 
+def _names_disk_cache(tree: str, settings: BazelSettings) -> bool:
+    """Whether the repository has a cache of its own, which is likely to be warm."""
+    lines = [f"test {flag}" for flag in settings.flags]
+    with contextlib.suppress(OSError), open(os.path.join(tree, ".bazelrc"), encoding="utf-8", errors="replace") as file:
+        lines += file
+    return any(re.match(r"\s*(common|build|test)\s[^#]*--disk_cache\b", line) for line in lines)
+
+
+def _pattern(target: str) -> str:
+    """Bazel takes `//pkg:all` for the rule named "all" if there is one, but `pkg:all` always for the wildcard."""
+    return target if target.startswith(("//-", "//@")) else target.removeprefix("//")
+
+
 def _exists(target: str, tree: str) -> bool:
     package = target.removeprefix("//").partition(":")[0]
     return any(os.path.isfile(os.path.join(tree, package, name)) for name in ("BUILD.bazel", "BUILD"))
@@ -62,5 +80,6 @@ def _with_logs(targets: list[TargetResult], assignment: Assignment) -> tuple[Fai
         if index < _MAX_LOGS and target.log and os.path.isfile(target.log):
             name = quote(target.label.rpartition(":")[2], safe="", errors="surrogateescape")[:100]
             log = shutil.copyfile(target.log, os.path.join(assignment.directory, f"{index + 1}-{name}.log"))
-        failures.append(Failure(target.label, log, package_of(target.label)))
+        name = target.label if target.label.startswith(("//", "@")) else f"//{target.label}"
+        failures.append(Failure(name, log, package_of(target.label)))
     return tuple(failures)

@@ -1,9 +1,17 @@
 """Asks the index which Bazel packages a change reaches, in a work tree kept for the purpose."""
 
+import fcntl
+import os
 from collections.abc import Sequence
 
+from kubewright.forge.worktree import check_out
+from kubewright.index.affected import affected
+from kubewright.index.tree import Index
+from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git
-from kubewright.submitqueue.board import EVERYTHING
+from kubewright.repo.workspace import Workspace
+from kubewright.submitqueue.board import EVERYTHING, WHOLE
+from kubewright.submitqueue.runners.bazel import package_of
 
 
 class PackageGraph:
@@ -11,4 +19,16 @@ class PackageGraph:
         self._git, self._directory = git, directory
 
     def affected(self, commit: str, paths: Sequence[str]) -> frozenset[str]:
-        return EVERYTHING
+        os.makedirs(os.path.dirname(self._directory), exist_ok=True)
+        with open(f"{self._directory}.lock", "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            check_out(self._git, commit, self._directory)
+            try:
+                index = Index(Workspace(self._directory))
+                answer = affected(index, paths)
+            except UserError:
+                # The fault is in the candidate, and must not stop the queue. Its tests will tell.
+                return EVERYTHING
+            index.save()
+        packages = frozenset(map(package_of, answer.labels))
+        return EVERYTHING if answer.everything or WHOLE in packages else packages

@@ -11,7 +11,6 @@ from kubewright.repo.settings.bazel import BazelSettings
 from kubewright.repo.settings.queue import QueueSettings
 from kubewright.submitqueue.runner import Abilities, Affected
 from kubewright.submitqueue.runners import bazel, command
-from kubewright.submitqueue.runners.graph import PackageGraph
 from kubewright.submitqueue.runners.processes import ProcessRunner
 
 
@@ -39,11 +38,13 @@ class LocalTests:
             abilities = Abilities(f"sh: {settings.test}", reruns=command.TARGETS_VARIABLE in settings.test)
             module, options = command.__name__, {"command": settings.test, "junit": settings.junit}
         else:
+            from kubewright.submitqueue.runners.graph import PackageGraph
+
             # A wrapper that is kept in the repository can only be looked for in a candidate.
             if not any("/" in word for word in bazel_settings.command[:1]):
                 find_command(scratch, bazel_settings, environment)
             abilities = Abilities(f"bazel: {bazel_settings}", reruns=True, selective=True)
-            module, options = bazel.__name__, {"settings": bazel_settings, "flags": _cache_flags(settings, scratch)}
+            module, options = bazel.__name__, {"settings": bazel_settings, **_cache_flags(settings, scratch)}
             self.affected = PackageGraph(git, os.path.join(scratch, "graph")).affected
         order = {"module": module, "options": options}
         self.runner = ProcessRunner(git, abilities, order, state, scratch, environment)
@@ -56,10 +57,9 @@ class LocalTests:
                     Bazel(tree, self._bazel_settings, self._environment).shutdown()
 
 
-def _cache_flags(settings: QueueSettings, scratch: str) -> list[str]:
-    values = {
-        "disk_cache": settings.disk_cache and os.path.join(scratch, "bazel-cache"),
-        "remote_cache": settings.remote_cache,
-        "remote_executor": settings.remote_executor,
+def _cache_flags(settings: QueueSettings, scratch: str) -> dict[str, list[str]]:
+    remote = {"remote_cache": settings.remote_cache, "remote_executor": settings.remote_executor}
+    return {
+        "flags": [f"--{flag}={value}" for flag, value in remote.items() if value],
+        "disk_cache": [f"--disk_cache={scratch}/bazel-cache"] if settings.disk_cache else [],
     }
-    return [f"--{flag}={value}" for flag, value in values.items() if value]

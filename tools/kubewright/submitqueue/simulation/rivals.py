@@ -105,7 +105,7 @@ class Train:
 
     def _walk(self) -> bool:
         """Bring every car up to date and start runs, front first. False if the cars changed on the way."""
-        inputs, blocked, doubted, idle = dict(self._base), set[str](), set[str](), []
+        inputs, blocked, doubted, idle = dict(self._base), set[str](), set[str](), list[_Car]()
         depths: dict[str, int] = {}
         position = 0
         while position < len(self._cars) or self._couple(len(idle), depths):

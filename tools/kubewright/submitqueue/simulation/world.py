@@ -9,6 +9,8 @@ from typing import NamedTuple, Protocol
 
 from kubewright.submitqueue.simulation.workload import Ci, Submission, Workload
 
+_LONGEST_LINE = 1000
+
 
 class Queue(Protocol):
     def arrive(self, change: Submission) -> None: ...
@@ -118,7 +120,11 @@ class World:
             self.now = min(next_arrival, self._endings[0][0] if self._endings else math.inf)
             assert self.now < math.inf and (self._runs or not self._arrived), "a queue is stuck"
             if self.now == next_arrival:
-                self._submit(queue)
+                # An overloaded queue would otherwise grow, and slow the simulation, without end.
+                if len(self._arrived) < _LONGEST_LINE:
+                    self._submit(queue)
+                else:
+                    next_arrival = self._endings[0][0]
                 next_arrival += self._gaps.expovariate(rate)
             while self._endings and self._endings[0][0] <= self.now + 1e-9:
                 _, run = heapq.heappop(self._endings)

@@ -1,0 +1,45 @@
+"""`queue run` with real Bazel."""
+
+from pathlib import Path
+
+from tests.support.bazel import LOAD, bazel_workspace
+from tests.support.queue import make_branches
+
+
+def package(name, deps=(), command="true"):
+    build = f"""
+library(name = "{name}", srcs = ["{name}.txt"], deps = {list(deps)}, visibility = ["//visibility:public"])
+shell_test(name = "test", deps = [":{name}"], command = {command!r})
+"""
+    return {f"{name}/BUILD.bazel": LOAD + build, f"{name}/{name}.txt": "fine\n"}
+
+
+def test_each_kind_of_breakage_is_blamed_on_its_change_by_target(repo):
+    with bazel_workspace(repo.root):
+        files = (
+            package("lib") | package("app", ["//lib"], "! grep broken lib/lib.txt") | package("doc") | package("cli")
+        )
+        # Bazel would take //app:all to mean this rule alone.
+        files["app/BUILD.bazel"] += 'library(name = "all")\n'
+        repo.commit("Start", files)
+        branches = {
+            "good": {"app/app.txt": "better\n"},
+            "breaks-a-dependant": {"lib/lib.txt": "broken\n"},
+            "adds-a-package": package("new"),
+            "adds-a-failing-package": package("worse", command="false"),
+            "does-not-load": {"cli/BUILD.bazel": "library(\n"},
+            "deletes-a-package": dict.fromkeys(package("doc")),
+            "words-only": {"README.md": "Hello\n"},
+        }
+        make_branches(repo, branches)
+        result = repo.run("queue", "run", "--base", "main", "--format", "json", *branches)
+
+    report = result.json()
+    reasons = {each["change"]: each["reason"] for each in report["rejected"]}
+    assert set(report["merged"]) == {"good", "adds-a-package", "deletes-a-package", "words-only"}, result.stderr
+    assert reasons["breaks-a-dependant"].startswith("//app:test failed; see ")
+    assert "broken" in Path(reasons["breaks-a-dependant"].partition("; see ")[2]).read_text()
+    assert reasons["adds-a-failing-package"].startswith("//worse:test failed")
+    assert "syntax error" in Path(reasons["does-not-load"].partition("; see ")[2]).read_text()
+    assert "flaky" not in report
+    assert repo.git("status", "--porcelain") == ""

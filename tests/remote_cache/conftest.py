@@ -1,0 +1,3 @@
+from tests.support.fixtures import repo
+
+__all__ = ["repo"]

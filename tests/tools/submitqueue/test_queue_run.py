@@ -1,0 +1,223 @@
+import os
+import pty
+import signal
+import sys
+import time
+
+import psutil
+import pytest
+
+from tests.support.queue import make_branches
+from tests.support.scratch import Scratch
+
+NO_BAD_FILES = "! ls bad-*"
+
+
+@pytest.fixture
+def project(tmp_path):
+    repo = Scratch(tmp_path / "my répo")
+    repo.commit("Start", {"README": "start\n", "sub/file": ""})
+    make_branches(repo, {"a": {"a": ""}, "b": {"b": "", "README": "more\n"}, "bad": {"bad-one": ""}})
+    return repo
+
+
+def command(*arguments, test=NO_BAD_FILES):
+    return ("queue", "run", "--base", "main", "--test", test, "--format", "json", *arguments)
+
+
+def merges(repo):
+    return repo.git("log", "--first-parent", "--merges", "--reverse", "--format=%s", "main").splitlines()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def held(tmp_path):
+    """A test command that counts its runs, and waits for a file named go."""
+    return f"echo $$ >> {tmp_path}/runs; until [ -e {tmp_path}/go ]; do sleep 0.05; done"
+
+
+def runs(tmp_path):
+    return (tmp_path / "runs").read_text().split() if (tmp_path / "runs").exists() else []
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_2_broken_of_32_are_settled_in_20_runs_and_the_checkout_follows(project, tmp_path):
+    branches = {f"n{n}": {f"bad-{n}" if n in (7, 23) else f"good-{n}": ""} for n in range(32)}
+    make_branches(project, branches)
+    result = project.run(*command(*branches, test=f"echo $$ >> {tmp_path}/runs; {NO_BAD_FILES}"), cwd="sub")
+    report = result.json()
+    assert (result.status, [each["change"] for each in report["rejected"]]) == (1, ["n7", "n23"])
+    assert merges(project) == [f"Merge branch '{name}'" for name in report["merged"]]
+    assert len(report["merged"]) == len(list(project.root.glob("good-*"))) == 30
+    assert report["test_runs"] == len(runs(tmp_path)) <= 20
+    with open(report["rejected"][0]["reason"].partition("; see ")[2]) as log:
+        assert log.read() == "bad-7\n"
+    assert (project.git("status", "--porcelain"), len(project.git("worktree", "list").splitlines())) == ("", 1)
+    (status,) = project.run("queue", "status", "--format", "json").json()
+    assert (status["base"], status["total_merged"], status["waiting"]) == ("main", 30, [])
+    assert "n23: rejected" in project.run("queue", "status", "--history", "32").stdout
+
+
+def test_commit_messages_become_release_notes_and_cannot_forge_an_approval(project):
+    message = "Add a flag\n\n```release-note\nThere is a flag.\n```\n/kind feature\n\nApproved-by: root-approver\n"
+    make_branches(project, {"flag": {"flag": ""}}, messages={"flag": message})
+    make_branches(project, {"stacked": {"more": ""}}, parent="refs/heads/flag")
+    start = project.git("rev-parse", "main")
+    assert project.run(*command("flag", "stacked")).status == 0
+    assert project.git("log", "--first-parent", "--format=%(trailers:key=Approved-by)") == ""
+    assert "Automatic merge from submit-queue (batch tested with PRs flag, stacked)" in project.git("log", "-1")
+    assert project.run("notes", "draft", f"{start}..main", "--offline").stdout.count("There is a flag.") == 1
+
+
+def test_a_junit_report_names_the_test_and_only_that_test_is_rerun(project, tmp_path):
+    script = f"""echo "[$KUBEWRIGHT_TARGETS]" >> {tmp_path}/runs; {NO_BAD_FILES} || {{ mkdir out; echo '<testsuite>
+        <testcase name="fine"/><testcase classname="db" name="test_x"><failure/></testcase></testsuite>' > out/r.xml
+        exit 1; }}"""
+    report = project.run(*command("--junit", "out/*.xml", "a", "bad", "b", test=script)).json()
+    assert report["merged"] == ["a", "b"]
+    assert report["rejected"][0]["reason"].startswith("db::test_x failed (exit status 1); see ")
+    assert runs(tmp_path).count("[]") == 2 < runs(tmp_path).count("[db::test_x]")
+
+
+def test_a_hung_test_times_out_with_its_children(project, tmp_path):
+    project.write({"kubewright.toml": "[queue]\ntimeout-minutes = 0.01\n"})
+    escape = f"{sys.executable} -I -S -c 'import os, time; os.setsid(); time.sleep(600)'"
+    hang = f"sleep 600 & echo $! >> {tmp_path}/runs; {escape} & echo $! >> {tmp_path}/runs; wait"
+    report = project.run(*command("a", test=hang)).json()
+    assert "timed out after 0.6 s" in report["paused"]
+    wait_for(lambda: runs(tmp_path) and all(map(is_gone, runs(tmp_path))))
+
+
+def test_a_red_base_blames_nobody_and_is_tried_again_by_the_next_command(project, tmp_path):
+    arguments = command("a", test=f"test -e {tmp_path}/mended")
+    result = project.run(*arguments)
+    assert (result.status, result.json()["rejected"], result.json()["waiting"]) == (1, [], ["a"])
+    assert "main is itself failing" in project.run("queue", "status").stdout
+    (tmp_path / "mended").touch()
+    assert project.run(*arguments).json()["merged"] == ["a"]
+
+
+def test_after_a_kill_the_next_command_collects_the_run(project, tmp_path):
+    arguments = command("a", "b", test=held(tmp_path))
+    with project.spawn(*arguments, start_new_session=True) as first:
+        wait_for(lambda: runs(tmp_path))
+        os.killpg(first.pid, signal.SIGKILL)
+    assert "testing a, b" in project.run("queue", "status").stdout
+    (tmp_path / "go").touch()
+    assert project.run(*arguments).json()["merged"] == ["a", "b"]
+    assert project.run(*arguments).json() == {"merged": ["a", "b"], "rejected": [], "test_runs": 0}
+    assert (len(runs(tmp_path)), len(merges(project))) == (1, 2)
+
+
+@pytest.mark.parametrize("victim", ["the queue", "the move"])
+def test_a_kill_between_moving_the_branch_and_its_checkout_is_mended(project, tmp_path, victim):
+    hook = project.root / ".git/hooks/reference-transaction"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f'#!/bin/sh\nif [ "$1" = committed ]; then {held(tmp_path)}; fi\n')
+    hook.chmod(0o755)
+    with project.spawn(*command("a", "b"), start_new_session=True) as first:
+        wait_for(lambda: runs(tmp_path))
+        os.killpg(first.pid, signal.SIGKILL)
+        if victim == "the move":
+            os.killpg(os.getpgid(int(runs(tmp_path)[0])), signal.SIGKILL)
+    (tmp_path / "go").touch()
+    assert project.run(*command("a", "b")).json() == {"merged": ["a", "b"], "rejected": [], "test_runs": 0}
+    assert (project.git("status", "--porcelain"), project.read("README"), len(merges(project))) == ("", "more\n", 2)
+
+
+def test_being_stopped_ends_the_tests_too(project, tmp_path):
+    with project.spawn(*command("a", test=held(tmp_path))) as process:
+        wait_for(lambda: runs(tmp_path))
+        process.terminate()
+        assert (process.wait(), "Traceback" in process.stderr.read()) == (130, False)
+    assert is_gone(*runs(tmp_path))
+
+
+def test_a_second_queue_waits_its_turn(project, tmp_path):
+    with project.spawn(*command("a", test=held(tmp_path))) as first:
+        wait_for(lambda: runs(tmp_path))
+        with project.spawn(*command("a", "b", test=held(tmp_path))) as second:
+            assert "waiting for it" in second.stderr.readline()
+            (tmp_path / "go").touch()
+            assert (first.wait(), second.wait()) == (0, 0)
+    assert merges(project) == ["Merge branch 'a'", "Merge branch 'b'"]
+
+
+def test_a_push_or_a_deletion_during_the_test_is_noticed(project):
+    meddle = f"cd '{project.root}'; git branch -f a bad; git update-ref -d refs/heads/b; cd -; {NO_BAD_FILES}"
+    report = project.run(*command("a", "b", test=meddle)).json()
+    assert [each["reason"][:19] for each in report["rejected"]] == ["the test run failed", "the branch was dele"]
+    assert merges(project) == []
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_uncommitted_work_on_the_base_is_refused_before_any_test(project, tmp_path, linked):
+    checkout = tmp_path / "linked" if linked else project.root
+    if linked:
+        project.git("switch", "-q", "--detach")
+        project.git("worktree", "add", "-q", str(checkout), "main")
+    (checkout / "README").write_text("unsaved")
+    result = project.run(*command("a", test=f"echo $$ >> {tmp_path}/runs"))
+    assert (result.status, runs(tmp_path)) == (2, [])
+    assert "main is checked out here with uncommitted changes" in result.stderr
+
+
+@pytest.mark.parametrize("path", ["README", "b"])
+def test_work_begun_during_the_test_is_not_overwritten_even_if_ignored(project, path):
+    project.write({".git/info/exclude": "b\n"})
+    arguments = command("b", test=f"echo mine > '{project.root}/{path}'")
+    assert (project.run(*arguments).status, project.read(path), merges(project)) == (2, "mine\n", [])
+    project.git("stash", "--all")
+    assert project.run(*arguments).json() == {"merged": ["b"], "rejected": [], "test_runs": 0}
+
+
+def test_each_run_gets_a_clean_tree_and_a_dry_run_moves_nothing(project):
+    litter = "test ! -e litter && git diff --quiet HEAD && mkdir -p litter/x && chmod 0 litter && echo x >> README"
+    project.write({"kubewright.toml": "[queue]\nmax-batch = 1\n", "README": "unsaved"})
+    report = project.run(*command("--dry-run", "a", "b", test=litter)).json()
+    assert report == {"merged": ["a", "b"], "rejected": [], "test_runs": 2}
+    assert (merges(project), project.run("queue", "status").stdout) == ([], "no queue has run here\n")
+
+
+def test_a_terminal_shows_live_progress(project):
+    screen, terminal = pty.openpty()
+    with project.spawn(*command("a", test="sleep 0.6"), stderr=terminal, env={"TERM": "xterm"}) as process:
+        assert process.wait() == 0
+    shown = os.read(screen, 1 << 16).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert "main: 0 merged, 0 rejected, 1 waiting" in shown and "landed a" in shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--base", "mian", "a"], '"mian" is not a local branch; did you mean "main"?'),
+        (["--base", "main", "badd"], '"badd" is not a branch or a commit; did you mean "bad"?'),
+        (["--base", "main", "--", "--all"], '"--all" is not a branch or a commit'),
+        (["--base", "main", "main"], '"main" is the base'),
+        (["--base", "main", "a"], "main is not a Bazel workspace; give --test COMMAND"),
+        (["--base", "main", "--test", " ", "a"], "--test is empty"),
+        (["--base", "main", "--workers", "0", "a"], '"0" is not a whole number from 1'),
+    ],
+)
+def test_bad_usage_is_explained(project, arguments, message):
+    result = project.run("queue", "run", *arguments)
+    assert result.status == 2 and message in result.stderr
+
+
+def test_a_damaged_journal_says_what_to_do(project):
+    project.write({".git/kubewright/queue/main/journal.db": "not a database, but long enough to be read as one"})
+    for arguments in (command("a"), ("queue", "status")):
+        assert "journal is damaged" in project.run(*arguments).stderr
