@@ -1,0 +1,1 @@
+"""Staged libraries by their published names, import restrictions, and moves of packages."""

@@ -1,0 +1,87 @@
+"""Works out the check's findings, looking again only at the directories that a change can have affected."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+from kubewright.buildfiles.model import paths
+from kubewright.buildfiles.model.inputs import Inputs, Stamps, unchanged
+from kubewright.imports.graph import Graph
+from kubewright.imports.layout import Layout, upwards
+from kubewright.imports.restrictions import BOSS_FILE, TREES_FILE, Restrictions
+from kubewright.imports.violations import Inspector
+from kubewright.index.tree import Index
+from kubewright.repo.findings import Finding
+from kubewright.repo.workspace import Workspace
+
+_SHAPING = (".py", "go.mod", "pyproject.toml", "BUILD", "BUILD.bazel", BOSS_FILE, TREES_FILE)
+
+
+def examine(index: Index, directories: list[str], changed: list[str], state: bytes) -> tuple[Stamps, list[Any], bytes]:
+    """What the findings depend on besides the directories, the findings, and the state to give the next call."""
+    stamps, layout, plain, shapes, reaches, suspects = marshal.loads(state) if state else ({}, (), (), {}, {}, [])
+    if state and unchanged(stamps, index) and all(shapes[path] == _shape(index, path) for path in changed):
+        graph, restrictions = Graph(index, Layout(*layout)), Restrictions.restore(plain)
+        far = _looks_far(restrictions)
+        if far and any(reaches[path] != _reach(graph, path) for path in changed):
+            pending = directories
+        else:
+            pending = sorted({*changed, *suspects})
+    else:
+        from kubewright.imports.discovery import discover
+        from kubewright.imports.restriction_files import read_restrictions
+
+        inputs = Inputs(index)
+        graph, restrictions = Graph(index, discover(inputs)), read_restrictions(inputs)
+        stamps, far, pending, changed = inputs.stamps, _looks_far(restrictions), directories, directories
+        shapes = {path: _shape(index, path) for path in directories}
+    if far:
+        reaches |= {path: _reach(graph, path) for path in changed}
+    violations = Inspector(graph, restrictions).violations(pending)
+    files = {*(path for path, _, _ in restrictions.problems)}
+    files |= {path for violation in violations for path in (violation.chain[0].file, violation.rule_file) if path}
+    ignored = git_ignored(index.workspace, files)
+    findings = {Finding(*problem) for problem in restrictions.problems if problem[0] not in ignored}
+    findings |= {each.finding(graph) for each in violations if ignored.isdisjoint((each.chain[0].file, each.rule_file))}
+    suspects = sorted({paths.parent(violation.chain[0].file) for violation in violations})
+    state = marshal.dumps((stamps, tuple(graph.layout), restrictions.plain(), shapes, reaches, suspects))
+    return stamps | _ignore_stamps(index, files), [*map(tuple, sorted(findings))], state
+
+
+def git_ignored(workspace: Workspace, files: Iterable[str]) -> set[str]:
+    """Those of the files that git ignores; none where there is no repository."""
+    listed = sorted(files)
+    return workspace.git.ignored(listed) if listed and is_repository(workspace) else set()
+
+
+def is_repository(workspace: Workspace) -> bool:
+    return os.path.exists(os.path.join(workspace.root, ".git"))
+
+
+def _ignore_stamps(index: Index, files: set[str]) -> Stamps:
+    deciding = {paths.join(above, ".gitignore") for file in files for above in upwards(paths.parent(file))}
+    return {path: index.file_stamp(path) for path in (*deciding, ".git/index", ".git/info/exclude") if files}
+
+
+def _looks_far(restrictions: Restrictions) -> bool:
+    return any(rule.transitive for rules in restrictions.rules.values() for rule in rules)
+
+
+def _shape(index: Index, directory: str) -> int:
+    """Changes with whatever in a listing decides the layout, the restrictions, or where an import leads."""
+    files, _, links = index.listing(directory)
+    has_go = any(name.endswith(".go") for name in files)
+    return zlib.crc32(repr((has_go, links, [name for name in files if name.endswith(_SHAPING)])).encode())
+
+
+def _reach(graph: Graph, directory: str) -> int:
+    """Changes with what importing a directory's code brings with it."""
+    go = {
+        name for file in graph.go_files(directory) if not file[0].endswith("_test.go") for name in (file[3], *file[2])
+    }
+    python = [sorted(graph.imports(node)) for node in graph.nodes(directory) if node != directory]
+    return zlib.crc32(repr((sorted(go), python)).encode())

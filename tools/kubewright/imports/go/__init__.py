@@ -1,0 +1,1 @@
+"""Edits Go source without a Go toolchain, leaving it as gofmt would."""

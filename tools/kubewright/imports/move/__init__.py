@@ -1,0 +1,1 @@
+"""Moves a directory, and whatever refers to it."""

@@ -1,0 +1,1 @@
+"""Edits the imports of Python source, and nothing else in it."""

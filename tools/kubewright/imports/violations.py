@@ -1,0 +1,198 @@
+"""Holds the imports of a directory against the layout and the restrictions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from kubewright.buildfiles.model import paths
+from kubewright.imports.check import FIX_ADVICE
+from kubewright.imports.graph import Chain, Graph, Import, chain_to
+from kubewright.imports.layout import nearest, staged_module
+from kubewright.imports.restrictions import Refusal, Restrictions, Rule, Tree
+from kubewright.repo.findings import Finding
+from kubewright.repo.settings.imports import ImportsSettings
+
+
+class Violation(NamedTuple):
+    chain: Chain
+    """It starts in the file at fault."""
+    message: str
+    rule_file: str = ""
+
+    def finding(self, graph: Graph) -> Finding:
+        first = self.chain[0]
+        detail = describe(self.chain, graph, indent="    ") if self.chain[1:] else ""
+        return Finding(first.file, graph.line_of(first), self.message, detail=detail)
+
+
+def describe(chain: Chain, graph: Graph, indent: str = "") -> str:
+    return "\n".join(f"{indent}{step.file}:{graph.line_of(step)}: imports {step.name}" for step in chain)
+
+
+def misrouted(graph: Graph, directory: str) -> Iterator[tuple[Import, str]]:
+    """The imports in a directory that lead through staging/ or vendor/, each with its published name."""
+    layout = graph.layout
+    for node in graph.nodes(directory):
+        if node == directory:
+            for file in graph.go_files(node):
+                for name in file[2]:
+                    if (published := graph.published_go(name)) != name:
+                        yield Import(name, paths.join(node, file[0]), 0), published
+        else:
+            for name, places in graph.imports(node).items():
+                if (published := layout.published_python(name)) != name:
+                    yield from ((place, published) for place in places)
+
+
+class Inspector:
+    def __init__(self, graph: Graph, restrictions: Restrictions) -> None:
+        self._graph, self._layout, self._restrictions = graph, graph.layout, restrictions
+        self._settings = graph.index.workspace.config.get(ImportsSettings)
+        self._excluded = {paths.join(directory) for directory in self._settings.exclude}
+        self._holders: dict[str, tuple[str, ...]] = {}
+        self._rules: dict[tuple[tuple[str, ...], bool, bool], list[Rule]] = {}
+        self._verdicts: dict[tuple[tuple[str, ...], bool, bool, str, bool], Refusal | None] = {}
+        self._cleared: dict[tuple[str, ...], set[str]] = {}
+        inverse = [rule for rules in restrictions.rules.values() for rule in rules if rule.inverse]
+        self._any_inverse, self._any_far_inverse = bool(inverse), any(rule.transitive for rule in inverse)
+
+    def violations(self, directories: Iterable[str]) -> list[Violation]:
+        found: list[Violation] = []
+        for directory in directories:
+            if nearest(directory, self._excluded) is None:
+                found += self._in_directory(directory)
+        return found
+
+    def _in_directory(self, directory: str) -> Iterator[Violation]:
+        graph = self._graph
+        for step, published in misrouted(graph, directory):
+            route = step.name.removesuffix(published).removeprefix(f"{self._layout.modules.get('')}/")
+            through = route if step.name.endswith(published) else step.name
+            yield Violation([step], f"imports {published} through {through.rstrip('.')}; {FIX_ADVICE}")
+        nodes = graph.nodes(directory)
+        for node in nodes:
+            if library := self._layout.library_of(directory):
+                yield from self._leaving(library, node)
+            if holders := self._holders_of(directory):
+                yield from self._against_rules(node, holders)
+            if self._any_inverse:
+                yield from self._against_inverse_rules(node)
+        for tree in self._restrictions.trees:
+            if paths.within(directory, tree.base) and not any(paths.within(directory, each) for each in tree.ignored):
+                yield from self._against_tree(directory, tree)
+
+    def _leaving(self, library: str, node: str) -> Iterator[Violation]:
+        layout = self._layout
+        # An example or a tool with a go.mod of its own is no part of the library above it.
+        if not self._graph.is_python(node) and len(layout.module_of(node)) > len(library):
+            return
+        for name, places in self._graph.imports(node).items():
+            target = self._graph.target(places[0])
+            if target is None:
+                in_main = "" in layout.modules and paths.within(name, layout.modules[""]) and not self._is_other(name)
+            else:
+                in_main = not layout.library_of(target) and not target.startswith("vendor/")
+                in_main = in_main and (places[0].is_python or not layout.module_of(target))
+            if in_main:
+                message = (
+                    f"the staged library {library} imports {name} from the main repository; "
+                    "move what it needs into a staged library"
+                )
+                yield from (Violation([place], message) for place in places)
+
+    def _is_other(self, name: str) -> bool:
+        modules = self._layout.modules
+        return self._layout.published_go(name) != name or any(
+            directory and paths.within(name, module) for directory, module in modules.items()
+        )
+
+    def _against_rules(self, node: str, holders: tuple[str, ...]) -> Iterator[Violation]:
+        graph = self._graph
+        python, own = graph.is_python(node), graph.name_of(node)
+        direct = graph.imports(node, tests=not self._restrictions.old)
+        for name, places in direct.items():
+            if name != own and (refusal := self._judge(holders, self._published(places[0]), python=python)):
+                message = f"imports {name}, which {_objection(refusal)}; drop the import or change the rule"
+                yield from (Violation([place], message, refusal.rule.file) for place in places)
+        if not self._rules_of(holders, inverse=False, far=True):
+            return
+        # Packages under the same rules share most of what they reach, so what was found clean is not walked again.
+        cleared = self._cleared.setdefault(holders, set())
+        reached = graph.reach((places[0] for places in direct.values()), avoiding=cleared)
+        refusals = {
+            name: refusal
+            for name, (step, _) in reached.items()
+            if (refusal := self._judge(holders, self._published(step), python=python, far=True))
+        }
+        if not refusals:
+            cleared.update(reached)
+        for name, refusal in refusals.items():
+            chain = chain_to(name, reached)
+            # Only the first refused import of a chain is news; the rest go when it goes.
+            if name not in direct and name != own and not any(step.name in refusals for step in chain[:-1]):
+                message = f"leads to {name}, which {_objection(refusal)}; break the chain or change the rule"
+                yield Violation(chain, message, refusal.rule.file)
+
+    def _against_inverse_rules(self, node: str) -> Iterator[Violation]:
+        graph = self._graph
+        python, own, direct = graph.is_python(node), graph.name_of(node), graph.imports(node)
+        starts = [places[0] for places in direct.values()]
+        reached = graph.reach(starts) if self._any_far_inverse else {step.name: (step, None) for step in starts}
+        for name, (step, importer) in reached.items():
+            target = graph.target(step)
+            if target is None or graph.directory_of(target) == graph.directory_of(node):
+                continue
+            holders = self._holders_of(graph.directory_of(target))
+            if holders and (refusal := self._judge(holders, own, python=python, inverse=True, far=bool(importer))):
+                verb, remedy = ("leads to", "break the chain") if importer else ("imports", "drop the import")
+                message = f"{verb} {name}, which {_objection(refusal)} for {own}; {remedy} or change the rule"
+                chains = [chain_to(name, reached)] if importer else [[place] for place in direct[name]]
+                yield from (Violation(chain, message, refusal.rule.file) for chain in chains)
+
+    def _against_tree(self, directory: str, tree: Tree) -> Iterator[Violation]:
+        inside = f"/{paths.below(directory, tree.base)}"
+        if any(part in inside + "/" for part in ("/_", "/.", "/testdata/", "/vendor/")):
+            return
+        own = self._layout.go_name(tree.base)
+        library = staged_module(f"staging/src/{own}")
+        governed = self._settings.restricted_prefix or f"{paths.parent(library[1]) if library else own}/"
+        for name, places in self._graph.imports(directory, tests=tree.tests).items():
+            published = self._graph.published_go(name)
+            if published.startswith(governed) and not any(
+                paths.within(published, p) for p in (own, *tree.allowed) if p
+            ):
+                message = (
+                    f"imports {name}, which {tree.file}:{tree.line} does not allow; "
+                    "drop the import or add it to allowedImports"
+                )
+                yield from (Violation([place], message, tree.file) for place in places)
+
+    def _published(self, step: Import) -> str:
+        return self._layout.published_python(step.name) if step.is_python else self._graph.published_go(step.name)
+
+    def _holders_of(self, directory: str) -> tuple[str, ...]:
+        if directory not in self._holders:
+            self._holders[directory] = self._restrictions.holders(directory, self._layout)
+        return self._holders[directory]
+
+    def _rules_of(self, holders: tuple[str, ...], *, inverse: bool, far: bool) -> list[Rule]:
+        if (holders, inverse, far) not in self._rules:
+            rules = (rule for holder in holders for rule in self._restrictions.rules[holder])
+            self._rules[holders, inverse, far] = [
+                rule for rule in rules if rule.inverse == inverse and (rule.transitive or not far)
+            ]
+        return self._rules[holders, inverse, far]
+
+    def _judge(
+        self, holders: tuple[str, ...], name: str, *, python: bool, inverse: bool = False, far: bool = False
+    ) -> Refusal | None:
+        key = holders, inverse, far, name, python
+        if key not in self._verdicts:
+            rules = self._rules_of(holders, inverse=inverse, far=far)
+            self._verdicts[key] = self._restrictions.judge(rules, name, python=python) if rules else None
+        return self._verdicts[key]
+
+
+def _objection(refusal: Refusal) -> str:
+    return f"{refusal.rule.file}:{refusal.rule.line} {'forbids' if refusal.forbidden else 'does not allow'}"
