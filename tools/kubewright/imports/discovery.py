@@ -10,7 +10,7 @@ from typing import Any
 
 from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
-from kubewright.imports.layout import STAGING, Layout, go_skips, is_foreign, staged_module, upwards
+from kubewright.imports.layout import STAGING, Layout, go_skips, is_foreign, is_staged, staged_module, upwards
 from kubewright.index.go import go_files
 from kubewright.index.go_modules import find_modules, parse_mod_file
 from kubewright.repo.errors import UserError
@@ -108,7 +108,7 @@ def _python_roots(inputs: Inputs, directories: list[str], settings: ImportsSetti
         builds = (inputs.read(paths.join(directory, name)) or b"" for name in BUILD_NAMES if name in files)
         if any(re.search(_PYTHON_ROOT, content) for content in builds):
             roots[directory] = True
-    roots |= {root: True for root in roots if f"/{STAGING}/" in f"/{root}/"}
+    roots |= {root: True for root in roots if is_staged(f"{root}/")}
     return roots | dict.fromkeys(map(paths.join, settings.python_roots), True)
 
 

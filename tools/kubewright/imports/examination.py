@@ -18,15 +18,16 @@ from kubewright.index.tree import Index
 from kubewright.repo.findings import Finding
 from kubewright.repo.workspace import Workspace
 
+_NOTHING: Any = ({}, (), (), {}, {}, [])
 _SHAPING = (".py", "go.mod", "pyproject.toml", "BUILD", "BUILD.bazel", BOSS_FILE, TREES_FILE)
 
 
 def examine(index: Index, directories: list[str], changed: list[str], state: bytes) -> tuple[Stamps, list[Any], bytes]:
     """What the findings depend on besides the directories, the findings, and the state to give the next call."""
-    stamps, layout, plain, shapes, reaches, suspects = marshal.loads(state) if state else ({}, (), (), {}, {}, [])
+    stamps, layout, plain, shapes, reaches, suspects = marshal.loads(state) if state else _NOTHING
     if state and unchanged(stamps, index) and all(shapes[path] == _shape(index, path) for path in changed):
         graph, restrictions = Graph(index, Layout(*layout)), Restrictions.restore(plain)
-        far = _looks_far(restrictions)
+        far = restrictions.looks_far()
         if far and any(reaches[path] != _reach(graph, path) for path in changed):
             pending = directories
         else:
@@ -37,10 +38,10 @@ def examine(index: Index, directories: list[str], changed: list[str], state: byt
 
         inputs = Inputs(index)
         graph, restrictions = Graph(index, discover(inputs)), read_restrictions(inputs)
-        stamps, far, pending, changed = inputs.stamps, _looks_far(restrictions), directories, directories
+        stamps, far, pending, changed = inputs.stamps, restrictions.looks_far(), directories, directories
         shapes = {path: _shape(index, path) for path in directories}
     if far:
-        reaches |= {path: _reach(graph, path) for path in changed}
+        reaches = reaches | {path: _reach(graph, path) for path in changed}
     violations = Inspector(graph, restrictions).violations(pending)
     files = {*(path for path, _, _ in restrictions.problems)}
     files |= {path for violation in violations for path in (violation.chain[0].file, violation.rule_file) if path}
@@ -65,10 +66,6 @@ def is_repository(workspace: Workspace) -> bool:
 def _ignore_stamps(index: Index, files: set[str]) -> Stamps:
     deciding = {paths.join(above, ".gitignore") for file in files for above in upwards(paths.parent(file))}
     return {path: index.file_stamp(path) for path in (*deciding, ".git/index", ".git/info/exclude") if files}
-
-
-def _looks_far(restrictions: Restrictions) -> bool:
-    return any(rule.transitive for rules in restrictions.rules.values() for rule in rules)
 
 
 def _shape(index: Index, directory: str) -> int:

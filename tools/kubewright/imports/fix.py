@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from kubewright.buildfiles.model import paths
@@ -12,7 +11,7 @@ from kubewright.imports.check import check, is_fixable
 from kubewright.imports.discovery import BUILD_NAMES, discover
 from kubewright.imports.go import declarations
 from kubewright.imports.graph import Graph
-from kubewright.imports.preview import preview
+from kubewright.imports.preview import behind_links, preview
 from kubewright.imports.regeneration import regenerated
 from kubewright.imports.violations import misrouted
 from kubewright.index.tree import Index
@@ -27,7 +26,7 @@ def fix_edits(index: Index) -> list[Edit]:
     inputs = Inputs(index)
     graph = Graph(index, discover(inputs))
     # A link and the file that it points to must not both be written.
-    real = {os.path.realpath(index.workspace.path(path)): path for path in files}
+    real = {behind_links(index.workspace, path): path for path in files}
     sources = [(path, inputs.read(path) or b"") for path in real.values()]
     edits = [Edit(path, data, _fixed(graph, path, data)) for path, data in sources]
     edits += _dependencies(graph, inputs, sorted({*map(paths.parent, files)}))

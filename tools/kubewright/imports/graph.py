@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -179,7 +179,7 @@ def absolute_name(layout: Layout, file: str, level: int, module: str) -> str:
     return "" if path.startswith("..") or path in layout.python_roots else layout.python_name(path)
 
 
-def chain_to(name: str, reached: dict[str, tuple[Import, str | None]]) -> Chain:
+def chain_to(name: str, reached: Mapping[str, tuple[Import, str | None]]) -> Chain:
     """The imports that lead to a name, given what `Graph.reach` found."""
     chain = []
     importer: str | None = name

@@ -102,6 +102,10 @@ def staged_module(directory: str) -> tuple[str, str] | None:
     return paths.join(above[1:], STAGING, name), name
 
 
+def is_staged(path: str) -> bool:
+    return f"/{STAGING}/" in f"/{path}"
+
+
 def is_foreign(directory: str) -> bool:
     """Whether a directory holds other people's code, or data that only looks like code."""
     path = f"/{directory}/"

@@ -23,6 +23,11 @@ def preview(index: Index, edits: Iterable[Edit], moved: Mapping[str, str]) -> It
         yield _Preview(index, scratch, {edit.path: edit.after or b"" for edit in edits}, moved)
 
 
+def behind_links(workspace: Workspace, path: str) -> str:
+    """The path of the file that is written when a path is. Kubernetes' root BUILD file, for one, is a link."""
+    return os.path.relpath(os.path.realpath(f"{workspace.root}/{path}"), workspace.root)
+
+
 class _ReadOnlyCache(Cache):
     def store(self, name: str, value: Any) -> None:
         """What is learned about a tree that does not exist is not kept."""
@@ -69,9 +74,10 @@ class _Preview(Index):
         os.makedirs(stand_in := stand_ins[directory])
         for name in listing.files + listing.subdirs + listing.links:
             path = f"{directory}/{name}" if directory else name
-            if path in self._contents:
+            content = self._contents.get(behind_links(self.workspace, path) if name in listing.links else path)
+            if (content := self._contents.get(path, content)) is not None:
                 with open(f"{stand_in}/{name}", "wb") as file:
-                    file.write(self._contents[path])
+                    file.write(content)
             else:
                 source = stand_ins.get(path) or self._real.workspace.path(self._origins.get(path, path))
                 os.symlink(source, f"{stand_in}/{name}")

@@ -9,6 +9,7 @@ from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.plan import configured_options, is_bazel_workspace, plan
 from kubewright.imports.discovery import BUILD_NAMES
+from kubewright.imports.preview import behind_links
 from kubewright.index.tree import Index
 from kubewright.repo.errors import UserError
 from kubewright.repo.settings.build_files import BuildFilesSettings
@@ -36,7 +37,8 @@ def regenerated(before: Index, after: Index, edits: list[Edit], moved: Mapping[s
     merged = {edit.path: edit for edit in edits}
     for edit in plan(after, options, tops).edits:
         if paths.parent(edit.path) not in stale:
-            merged[edit.path] = merged.get(edit.path, edit)._replace(after=edit.after)
+            path = real if (real := behind_links(workspace, edit.path)) in merged else edit.path
+            merged[path] = merged.get(path, edit)._replace(after=edit.after)
     return [edit for edit in merged.values() if edit.before != edit.after]
 
 

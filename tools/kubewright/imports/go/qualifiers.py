@@ -71,7 +71,8 @@ def _may_be_top_level(mask: bytes, starts: list[int]) -> bool:
 
 def _occurrences(mask: bytes, name: bytes, start: int) -> tuple[list[int], list[int]]:
     """Where a name stands before a selector, and where it stands otherwise. As a selector it does not count."""
-    selecting, others = [], []
+    selecting: list[int] = []
+    others: list[int] = []
     pattern = rb"%b(?![\w\x80-\xff])(?<![\w\x80-\xff]%b)([\s#]*\.(?!\.))?" % (name, name)
     for match in re.compile(pattern).finditer(mask, start):
         before = match.start()

@@ -1,0 +1,74 @@
+"""Checks the two directories of a move, and lists what is in the first."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from kubewright.buildfiles.model import paths
+from kubewright.imports.examination import git_ignored
+from kubewright.imports.layout import upwards
+from kubewright.repo.errors import UserError
+from kubewright.repo.workspace import Workspace
+
+
+def directories(workspace: Workspace, old_argument: str, new_argument: str) -> tuple[str, str]:
+    """Both from the root. A path through a link, as in vendor/k8s.io/api/core, means where the link leads."""
+    if not os.path.isdir(old_argument):
+        problem = "this is a file; move its directory" if os.path.exists(old_argument) else "there is no such directory"
+        raise UserError(f"{old_argument}: {problem}")
+    old, new = (_inside(workspace, argument) for argument in (old_argument, new_argument))
+    if old == new:
+        raise UserError(f"{new_argument}: the directory is there already")
+    return old, new
+
+
+def _inside(workspace: Workspace, argument: str) -> str:
+    path = os.path.relpath(os.path.realpath(argument), workspace.root)
+    parts = path.split("/")
+    if parts[0] == "..":
+        raise UserError(f"{argument}: this is outside the repository at {workspace.root}")
+    if path == ".":
+        raise UserError(f"{argument}: this is the repository's root; name a directory inside it")
+    if "vendor" in parts or ".git" in parts:
+        raise UserError(f"{argument}: another program keeps what is in vendor/ and .git/; name a directory outside")
+    for above in upwards(path):
+        if above and os.path.lexists(workspace.path(f"{above}/.git")):
+            raise UserError(f"{argument}: {above} is a repository of its own; move things within one repository")
+    return path
+
+
+def moved_files(workspace: Workspace, old: str, new: str) -> dict[str, str]:
+    """The new path of each file and link. A destination that would mix with existing files is refused."""
+    moved = {path: new + path[len(old) :] for path in _files(workspace, old)}
+    if not moved:
+        raise UserError(f"{old}: there are no files in it")
+    filled = {paths.parent(path) for path in moved.values()}
+    passed = {above for directory in filled for above in upwards(directory)}
+    others = (
+        [path for path in _files(workspace, new) if path not in moved] if os.path.isdir(workspace.path(new)) else []
+    )
+    clashes = [path for path in others if paths.parent(path) in filled]
+    for path in sorted([*passed, *moved.values()]):
+        is_directory = os.path.isdir(workspace.path(path)) and not os.path.islink(workspace.path(path))
+        if os.path.lexists(workspace.path(path)) and not paths.within(path, old) and is_directory != (path in passed):
+            clashes.append(path)
+    if clashes:
+        raise UserError(f"{clashes[0]}: this is in the way; NEW_DIR is the directory's whole new path, not its parent")
+    first = next(iter(moved))
+    ignored = git_ignored(workspace, [first, moved[first]])
+    if ignored == {moved[first]}:
+        raise UserError(f"{new}: git would ignore the files there; choose another place, or change .gitignore first")
+    return moved
+
+
+def _files(workspace: Workspace, top: str) -> Iterator[str]:
+    pending = [top]
+    for directory in pending:
+        for entry in sorted(os.scandir(workspace.path(directory)), key=lambda entry: entry.name):
+            if entry.name == ".git":
+                raise UserError(f"{directory}: this is a repository of its own; move it with `git mv` first")
+            if entry.is_dir(follow_symlinks=False):
+                pending.append(f"{directory}/{entry.name}")
+            else:
+                yield f"{directory}/{entry.name}"
