@@ -55,7 +55,7 @@ def plan_daemon_set(
 ) -> DaemonPlan:
     """`pods` are the DaemonSet's own. `digest` is the current template's hash; None takes every pod as current."""
     by_node: dict[str | None, list[Pod]] = defaultdict(list)
-    for pod in sorted(pods, key=lambda pod: (not pod.spec.node_name, pod.metadata.creation_timestamp, pod.key)):
+    for pod in sorted(pods, key=lambda pod: (not pod.spec.node_name, pod.metadata.created, pod.key)):
         # A finished pod that only a finalizer keeps is no longer in the way.
         if not (pod.finished and pod.terminating):
             by_node[node_of(pod)].append(pod)

@@ -63,7 +63,7 @@ def _cheapest_first(pods: list[Pod], now: datetime) -> list[Pod]:
 
     def seniority(pod: Pod) -> tuple[object, ...]:
         restarts = max((status.restart_count for status in pod.status.container_statuses), default=0)
-        return now - (ready_since(pod) or now), -restarts, now - pod.metadata.creation_timestamp, pod.key
+        return now - (ready_since(pod) or now), -restarts, now - pod.metadata.created, pod.key
 
     # A pod's crowding is the number of better pods on its node, so a node is thinned and not emptied.
     on_node: Counter[str] = Counter()

@@ -15,6 +15,8 @@ from scheduler.core.demands import Demands, DiskUse, HostPort
 
 K = TypeVar("K", bound=Hashable)
 _INDIFFERENT = PodAffinity()
+# Every real node states how many pods it takes. One written by hand gets the kubelet's default.
+_UNSTATED = {"pods": 110}
 
 
 @dataclass(slots=True)
@@ -73,7 +75,7 @@ class Cluster:
     def set_node(self, node: Node) -> None:
         name = node.metadata.name
         is_new = name not in self.hosts
-        allocatable = amounts(node.status.allocatable or node.status.capacity)
+        allocatable = _UNSTATED | amounts(node.status.allocatable or node.status.capacity)
         self.hosts[name] = Host(node, allocatable, self._usage.setdefault(name, Usage()))
         self._touch(name)
         if is_new:

@@ -1,23 +1,16 @@
 """Chooses a node for a pod."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-import msgspec
-
-from kubekit.api.pod import Pod, PodSpec
-from kubekit.rules.selectors import pinned_nodes
-from scheduler.core.cluster import Cluster, Host
+from kubekit.api.pod import Pod
+from scheduler.core.cluster import Cluster
 from scheduler.core.demands import Demands, unsupported
-from scheduler.core.filters import NOT_SELECTED, objections
+from scheduler.core.filters import NOT_SELECTED
 from scheduler.core.neighbours import Neighbours
 from scheduler.core.profiles import Profile
-from scheduler.core.scores import add_relative, preference, reluctance, resource_score
-
-_SURVEYS_KEPT = 64
-_UNFIT = -1.0
+from scheduler.core.scores import add_relative
+from scheduler.core.surveys import UNFIT, Survey, Surveys
 
 
 @dataclass(frozen=True)
@@ -27,41 +20,13 @@ class Unschedulable:
 
 def turn(pod: Pod, priority: int) -> tuple[int, datetime]:
     """Sorts pods into the order in which they are placed: highest priority first, then oldest."""
-    return -priority, pod.metadata.creation_timestamp
-
-
-class _Survey:
-    """Each node's verdict on one shape of pod. The next replica re-examines only the nodes that changed."""
-
-    def __init__(self, spec: PodSpec, demands: Demands, profile: Profile) -> None:
-        self._spec, self._demands, self._profile = spec, demands, profile
-        self._requests, self._nominal = dict(demands.requests), dict(demands.nominal)
-        self.version = -1
-        self.scores: dict[str, float] = {}
-        """In order of name, which settles ties."""
-        self.objections: dict[str, list[str]] = {}
-        self.preference: dict[str, int] = {}
-        self.reluctance: dict[str, int] = {}
-
-    def examine(self, hosts: Iterable[Host]) -> None:
-        spec, profile = self._spec, self._profile
-        for host in hosts:
-            name = host.node.metadata.name
-            reasons = self.objections[name] = objections(spec, self._demands, host, profile)
-            if reasons:
-                self.scores[name] = _UNFIT
-                continue
-            self.scores[name] = resource_score(self._requests, self._nominal, host, profile)
-            if (value := preference(spec, host.node, profile)) or name in self.preference:
-                self.preference[name] = value
-            if (value := reluctance(spec, host.node)) or name in self.reluctance:
-                self.reluctance[name] = value
+    return -priority, pod.metadata.created
 
 
 class Placer:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._surveys: dict[Hashable, _Survey] = {}
+        self._surveys = Surveys(cluster)
 
     def choose(self, pod: Pod, demands: Demands, profile: Profile) -> str | Unschedulable:
         """The best node that the pod fits on. The cluster is left as it is."""
@@ -70,23 +35,25 @@ class Placer:
         if constraints := unsupported(pod.spec):
             return Unschedulable(f"this scheduler does not implement {' or '.join(constraints)}")
         hosts = self._cluster.hosts
-        survey = self._survey(pod.spec, demands, profile)
+        survey = self._surveys.current(pod.spec, demands, profile)
         neighbours = Neighbours(pod, self._cluster, profile.hard_pod_affinity_weight)
         totals = survey.scores
-        if neighbours.restrict or neighbours.attract or survey.preference or survey.reluctance:
+        if neighbours.restrict or neighbours.attract or survey.preference:
             totals = self._weigh(survey, neighbours, profile)
         best = max(totals, key=totals.__getitem__, default=None)
-        if best is not None and not survey.objections[best]:
+        if best is not None and best not in survey.objections:
             return best
-        reasons = Counter({NOT_SELECTED: len(hosts) - len(survey.scores)})
-        for name, own in survey.objections.items():
-            reasons.update(own or filter(None, [neighbours.objection(hosts[name].node.metadata.labels)]))
+        reasons = survey.count_objections()
+        reasons[NOT_SELECTED] += len(hosts) - len(survey.scores)
+        if neighbours.restrict:
+            fitting = (hosts[name].node for name in survey.scores.keys() - survey.objections.keys())
+            reasons.update(filter(None, (neighbours.objection(node.metadata.labels) for node in fitting)))
         summary = ", ".join(f"{count} {reason}" for reason, count in sorted(reasons.items()) if count)
         return Unschedulable(f"0/{len(hosts)} nodes are available: {summary or 'there are no nodes'}.")
 
-    def _weigh(self, survey: _Survey, neighbours: Neighbours, profile: Profile) -> dict[str, float]:
+    def _weigh(self, survey: Survey, neighbours: Neighbours, profile: Profile) -> dict[str, float]:
         hosts = self._cluster.hosts
-        totals = {name: score for name, score in survey.scores.items() if score != _UNFIT}
+        totals = {name: score for name, score in survey.scores.items() if score != UNFIT}
         if neighbours.restrict:
             totals = {
                 name: score
@@ -100,23 +67,3 @@ class Placer:
                 appeal = {name: neighbours.appeal(hosts[name].node.metadata.labels) for name in totals}
                 add_relative(totals, appeal, profile.weights["InterPodAffinity"], from_lowest=True)
         return totals
-
-    def _survey(self, spec: PodSpec, demands: Demands, profile: Profile) -> _Survey:
-        cluster = self._cluster
-        if (pinned := pinned_nodes(spec)) is not None:
-            survey = _Survey(spec, demands, profile)
-            survey.examine(cluster.hosts[name] for name in sorted(pinned) if name in cluster.hosts)
-            return survey
-        constraints = msgspec.json.encode((spec.node_selector, spec.affinity.node_affinity))
-        shape = (profile.name, demands, spec.tolerations, constraints)
-        kept = self._surveys.pop(shape, None)
-        if kept is None or kept.version < cluster.membership:
-            kept = _Survey(spec, demands, profile)
-            kept.examine(cluster.hosts[name] for name in sorted(cluster.hosts))
-        else:
-            kept.examine(cluster.changed_since(kept.version))
-        kept.version = cluster.version
-        self._surveys[shape] = kept
-        if len(self._surveys) > _SURVEYS_KEPT:
-            del self._surveys[next(iter(self._surveys))]
-        return kept

@@ -13,7 +13,7 @@ from controller.core.revisions import HASH_LABEL, hash_of, new_revision, review_
 from controller.core.workloads import ControllerRevision, DaemonSet
 from kubekit.api.node import Node
 from kubekit.api.pod import Pod
-from tests.support.manifests import PREFERRED, expression, manifest, node, node_affinity, pod, ready, workload
+from tests.support.manifests import PREFERRED, expression, manifest, node, node_affinity, pod, ready, taint, workload
 
 NOW = datetime(2020, 1, 1, 0, 1, tzinfo=UTC)
 
@@ -55,6 +55,28 @@ def test_the_rollout_waits_for_min_ready_seconds():
     assert (status.number_ready, status.number_available, status.updated_number_scheduled) == (2, 0, 1)
     assert seconds_until_available(pods, 90, NOW) == 30
     assert deleted(plan(daemon_set(minReadySeconds=60), "ab", pods)) == ["old-b"]
+
+
+def test_a_surge_does_not_wait_for_a_pod_that_is_shutting_down_and_nothing_waits_for_one_that_has():
+    meta = {"deletionTimestamp": "2020-01-01T00:00:00Z"}
+    phases = {"a": "Running", "b": "Failed"}
+    pods = [msgspec.convert(pod(on, meta=meta, nodeName=on, status={"phase": phases[on]}), Pod) for on in phases]
+    assert plan(rolling(), "ab", pods).create == ["b"]
+    assert plan(rolling(maxSurge=1), "ab", pods).create == ["a", "b"]
+
+
+def test_an_old_pod_on_a_node_that_takes_no_new_one_goes_once_it_can_be_spared():
+    nodes = msgspec.convert([node("closed", taints=[taint("x")]), node("open")], list[Node])
+    for owner in (rolling(), rolling(maxSurge=1, maxUnavailable=0)):
+        for up, expected in {False: [], True: ["old-closed"]}.items():
+            pods = [daemon("closed", "old"), daemon("open", "new", up=up)]
+            assert deleted(plan_daemon_set(owner, nodes, pods, "new", NOW)) == expected
+
+
+def test_a_template_from_a_server_that_writes_null_timestamps_is_the_same_template():
+    body = workload("DaemonSet", "agent")
+    body["spec"]["template"]["metadata"]["creationTimestamp"] = None
+    assert template_hash(msgspec.convert(body, DaemonSet)) == template_hash(daemon_set())
 
 
 def test_on_delete_replaces_nothing():

@@ -11,7 +11,7 @@ Json: TypeAlias = dict[str, Any]
 Time: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
-LONG_AGO = datetime.fromtimestamp(0, UTC)
+_LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 # Decoded JSON holds no cycles, so the garbage collector need not walk a cache of many thousand pods.
@@ -34,11 +34,16 @@ class Metadata(Part, frozen=True):
     uid: str = ""
     resource_version: str = ""
     generation: int = 0
-    creation_timestamp: Time = LONG_AGO
+    creation_timestamp: Time | None = None
     deletion_timestamp: Time | None = None
     labels: dict[str, str] = field(default_factory=dict)
     annotations: dict[str, str] = field(default_factory=dict)
     owner_references: tuple[OwnerReference, ...] = ()
+
+    @property
+    def created(self) -> datetime:
+        """Sorts an object that has not been stored yet as the oldest."""
+        return self.creation_timestamp or _LONG_AGO
 
 
 class Object(Part, frozen=True):

@@ -1,9 +1,8 @@
 """How much of a node a pod takes."""
 
-from collections import Counter
 from collections.abc import Mapping
 
-from kubekit.api.pod import Container, ContainerStatus, Pod, PodSpec, Resources
+from kubekit.api.pod import Container, ContainerStatus, Pod, PodSpec
 from kubekit.api.quantity import amounts
 
 
@@ -11,23 +10,19 @@ def pod_requests(pod: Pod, floor: Mapping[str, int] | None = None) -> dict[str, 
     """The most that the pod asks for at any point of its life. `floor` stands in for what a container leaves out."""
     spec = pod.spec
     statuses = {status.name: status for status in pod.status.container_statuses + pod.status.init_container_statuses}
-
-    def asked(container: Container) -> Counter[str]:
-        return _held(Counter({**(floor or {}), **_requests(container.resources)}), statuses.get(container.name))
-
-    running: Counter[str] = Counter()
-    peak: Counter[str] = Counter()
+    running: dict[str, int] = {}
+    peak: dict[str, int] = {}
     for container in spec.init_containers:
+        together = _sum(running, _held(container, statuses.get(container.name), floor))
         if container.restart_policy == "Always":
-            running += asked(container)
+            running = together
         else:
-            peak |= running + asked(container)
+            peak = _larger(peak, together)
     for container in spec.containers:
-        running += asked(container)
-    total = dict(running | peak)
+        running = _sum(running, _held(container, statuses.get(container.name), floor))
     # A limit on the whole pod is its request only where no container has one.
-    total = {**amounts(spec.resources.limits), **total, **amounts(spec.resources.requests)}
-    return dict(Counter(total) + Counter(amounts(spec.overhead)))
+    total = amounts(spec.resources.limits) | _larger(running, peak) | amounts(spec.resources.requests)
+    return {resource: amount for resource, amount in _sum(total, amounts(spec.overhead)).items() if amount}
 
 
 def best_effort(spec: PodSpec) -> bool:
@@ -37,12 +32,17 @@ def best_effort(spec: PodSpec) -> bool:
     return not any(part.get("cpu") or part.get("memory") for part in stated)
 
 
-def _requests(resources: Resources) -> dict[str, int]:
-    return amounts(resources.limits | resources.requests)
-
-
-def _held(asked: Counter[str], status: ContainerStatus | None) -> Counter[str]:
+def _held(container: Container, status: ContainerStatus | None, floor: Mapping[str, int] | None) -> dict[str, int]:
     """A container that is being resized in place holds the larger of its old and new sizes."""
+    asked = {**(floor or {}), **amounts(container.resources.limits | container.resources.requests)}
     if status is None:
         return asked
-    return asked | Counter(amounts(status.resources.requests)) | Counter(amounts(status.allocated_resources))
+    return _larger(asked, _larger(amounts(status.resources.requests), amounts(status.allocated_resources)))
+
+
+def _sum(one: dict[str, int], other: dict[str, int]) -> dict[str, int]:
+    return one | {resource: amount + one.get(resource, 0) for resource, amount in other.items()}
+
+
+def _larger(one: dict[str, int], other: dict[str, int]) -> dict[str, int]:
+    return one | {resource: amount for resource, amount in other.items() if amount >= one.get(resource, 0)}
