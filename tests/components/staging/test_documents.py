@@ -64,7 +64,12 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]
     [
         ("kind: Pod\nmetadata: {name: a}\nkind: Pod\n", 'in.yaml:3: "kind" is given twice; is a --- missing'),
         ('{"kind": "Pod", "kind": "Node"}', 'in.yaml:1: "kind" is given twice'),
-        ("kind: Pod\nmetadata:\n\tname: a\n", "in.yaml:3: YAML is indented with spaces"),
+        ("kind: Pod\nmetadata:\n\tname: a\n", "in.yaml:3: .*YAML is indented with spaces"),
+        ("```yaml\nkind: Pod\n```", "in.yaml:1: .*Markdown fence"),
+        ("apiVersion:\xa0v1\nkind: Pod", "in.yaml:2: .*non-breaking space"),
+        ('// a pod\n{\n  "kind": "Pod"}', "// comments"),
+        ('{"kind": "Pod "}', "cannot be a kind"),
+        ("kind: Pods", 'the kind is spelled "Pod"'),
         ('{"kind": "Pod",\n "metadata": }}', "in.yaml:2: not valid JSON"),
         ("kind: Pod\nmetadata: {name: {{ .Name }}}", "in.yaml:2: a key must be text"),
         ("kind: Pod\nx: !!python/object:os.system x", "in.yaml:2: the tag"),

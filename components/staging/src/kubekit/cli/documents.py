@@ -1,6 +1,7 @@
 """Reads Kubernetes objects from files: YAML or JSON, several documents, or a List."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -79,6 +80,8 @@ def read_manifests(paths: Iterable[str]) -> list[Document]:
     for document in documents:
         if not isinstance(document.kind, str):
             raise document.error('has no "kind", so it is not a Kubernetes object')
+        if not re.fullmatch(r"[A-Za-z][-A-Za-z0-9]*", document.kind):
+            raise document.error(f'"{document.kind}" cannot be a kind, which is one word of ASCII letters and digits')
     return documents
 
 
@@ -86,7 +89,7 @@ def objects(documents: Iterable[Document], kind: type[Kind]) -> dict[str, Kind]:
     """The objects of one kind, by key. Other kinds are passed over, as are their namesakes in other API groups."""
     found: dict[str, Kind] = {}
     for document in documents:
-        if str(document.kind).lower() != kind.kind.lower() or not _in_group(document, kind):
+        if str(document.kind).lower() not in (kind.kind.lower(), kind.plural) or not _in_group(document, kind):
             continue
         if document.kind != kind.kind:
             raise document.error(f'the kind is spelled "{kind.kind}"')

@@ -14,6 +14,12 @@ from kubekit.cli.errors import InputError
 DEEPEST = 100
 MOST_FROM_ALIASES = 1_000_000
 _NOT_BLANK = re.compile(r"\S")
+_SLIPS = {
+    r"^ *\t": "YAML is indented with spaces, not tabs",
+    r"^```": "take out the Markdown fence",
+    r"^ *//": "neither YAML nor JSON has // comments",
+    "\N{NO-BREAK SPACE}": "replace the non-breaking space with an ordinary one",
+}
 _STANDARD = "tag:yaml.org,2002:"
 _CONVERTED = {_STANDARD + name for name in ("null", "bool", "int", "float")}
 _AS_TEXT = {_STANDARD + name for name in ("str", "timestamp", "binary", "value", "merge")}
@@ -129,10 +135,9 @@ def _yaml_documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
                 yield node.start_mark.line + 1, value
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        tabbed = "".join(text.split("\n")[line - 1 : line]).lstrip(" ").startswith("\t")
-        raise InputError(
-            f"{name}:{line}: {'YAML is indented with spaces, not tabs' if tabbed else error.problem}"
-        ) from None
+        nearby = "\n".join(text.split("\n")[max(line - 3, 0) : line])
+        cause = next((cause for pattern, cause in _SLIPS.items() if re.search(pattern, nearby, re.M)), None)
+        raise InputError(f"{name}:{line}: {error.problem}{f'; {cause}' if cause else ''}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise InputError(f"{name}:{line}: {error.reason}") from None
