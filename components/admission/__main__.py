@@ -33,6 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = run.add_argument
     add("--tls-cert-file", required=True, metavar="FILE", help="the serving certificate, in PEM")
     add("--tls-private-key-file", required=True, metavar="FILE", help="its key")
+    add("--client-ca-file", metavar="FILE", help="answer only callers with a certificate from this authority")
     add("--secure-port", type=port, default=8443, metavar="N", help="default: %(default)s")
     add("--admission-control-config-file", metavar="FILE", help="names the image policy backend")
     add("--disable-admission-plugins", type=some_of(PLUGINS), default=[], metavar="NAME,...", help=", ".join(PLUGINS))

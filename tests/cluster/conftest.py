@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from tests.support.cluster import ControlPlane
+from tests.support.cluster import HOME, ControlPlane
 from tests.support.cluster_relay import Relay
 from tests.support.manifests import manifest
 
@@ -37,7 +37,7 @@ def api(plane):
         # pytest shows this when the test fails.
         print(news := process.output()[earlier.get(process, 0) :], end="")
         assert "Traceback" not in news
-        assert "system:serviceaccount:kubewright-system" not in news, "the shipped RBAC refused a request"
+        assert f"system:serviceaccount:{HOME}:kubewright-" not in news, "the shipped RBAC refused a request"
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import urllib3
 
 from tests.support.cluster import HOME, shipped
 from tests.support.cluster_api import PATIENCE, Refused, eventually
+from tests.support.cluster_relay import Relay
 from tests.support.cluster_webhook import ImageBackend, registered, serving_flags
 from tests.support.manifests import container, manifest, pod, preset, priority_class, token_secret
 
@@ -40,6 +41,15 @@ def webhook(plane, configure):
     process = plane.run("admission", *flags).ready()
     with registered(plane, process):
         yield process
+    assert process.stop() == 0
+
+
+@pytest.fixture(scope="module", autouse=True)
+def stranded(plane):
+    """A webhook that has lost its API server. It starts first, so the other tests pass the time that it needs."""
+    with contextlib.closing(Relay(plane)) as relay:
+        process = plane.run("admission", *serving_flags(plane.certificate, plane.key), port=relay.port).ready()
+    yield process
     assert process.stop() == 0
 
 
@@ -172,10 +182,21 @@ def test_a_broken_backend_fails_closed_until_the_reloaded_configuration_says_oth
     backend.broken = False
 
 
-def ask(plane, webhook, body):
+def ask(plane, webhook, body, identity=None):
     """Call the webhook directly, on a new connection."""
-    with urllib3.PoolManager(ssl_context=ssl.create_default_context(cafile=plane.authority), timeout=PATIENCE) as pool:
+    context = ssl.create_default_context(cafile=plane.authority)
+    if identity:
+        identity.configure_cert(context)
+    with urllib3.PoolManager(ssl_context=context, timeout=PATIENCE) as pool:
         return pool.request("POST", f"https://127.0.0.1:{webhook.port('reviews')}/mutate", body=body, retries=False)
+
+
+def test_callers_can_be_required_to_show_a_certificate(plane, run):
+    webhook = run("admission", *serving_flags(plane.certificate, plane.key), f"--client-ca-file={plane.authority}")
+    review = json.dumps({"request": {"uid": "u"}})
+    assert ask(plane, webhook, review, plane.ca.issue_cert("127.0.0.1")).status == 200
+    with pytest.raises(urllib3.exceptions.HTTPError):
+        ask(plane, webhook, review)
 
 
 def test_requests_are_held_until_the_first_load_and_refused_if_it_does_not_come(plane, api, run, relay):
@@ -213,3 +234,13 @@ def test_a_renewed_certificate_is_served_without_a_restart(plane, run, tmp_path)
 )
 def test_what_is_not_a_review_is_turned_away(plane, webhook, body, status):
     assert ask(plane, webhook, body).status == status
+
+
+def test_a_webhook_that_has_long_been_out_of_touch_fails_closed(plane, stranded):
+    eventually(lambda: stranded.probe("/readyz").status, 503)
+    review = json.dumps({"request": {"uid": "u", "namespace": "default", "object": pod("p")}})
+    status = ask(plane, stranded, review).json()["response"]["status"]
+    assert (status["reason"], status["message"]) == (
+        "ServiceUnavailable",
+        "not ready: out of touch with the API server",
+    )

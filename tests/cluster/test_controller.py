@@ -185,10 +185,12 @@ def test_replicas_are_adopted_scaled_replaced_and_counted(api, kind):
 
 def test_a_quota_costs_a_handful_of_requests_and_is_reported_until_it_is_lifted(api, controller):
     api.create(manifest("ResourceQuota", "few", spec={"hard": {"pods": "5"}}))
-    api.patch("resourcequotas", "few/status", {"status": {"hard": {"pods": "5"}, "used": {"pods": "0"}}})
+    # Seeing the quota refuse, and then allow, shows that the API server has taken it up.
+    for used, answer in {"5": 403, "0": 201}.items():
+        api.patch("resourcequotas", "few/status", {"status": {"hard": {"pods": "5"}, "used": {"pods": used}}})
+        eventually(lambda: api.send("POST", api.path("pods") + "?dryRun=All", pod("probe")).status, answer)
     denied = 'kubewright_api_requests_total{code="403",method="POST",resource="pods"}'
     retries = 'kubewright_queue_retries_total{queue="replicasets"}'
-    eventually(lambda: api.send("POST", api.path("pods") + "?dryRun=All", pod("probe")).status, 201)
     api.create(managed("ReplicaSet", "web", replicas=60))
     [condition] = eventually(lambda: api.get("replicasets", "web")["status"].get("conditions"))
     assert (condition["type"], condition["reason"]) == ("ReplicaFailure", "FailedCreate")

@@ -1,5 +1,6 @@
 """Restarts, lost connections and changes of leader."""
 
+import json
 import signal
 
 import pytest
@@ -10,7 +11,7 @@ from tests.support.cluster_workloads import managed, set_version, start_pods, st
 from tests.support.manifests import node, pod
 
 ALONE = "--leader-elect=false"
-CREATE_POD = r"POST .*/pods$"
+CREATE_POD = r"POST .*/pods\?"
 POD_WATCH = r"/pods\?.*watch=true"
 POD_LISTS = 'kubewright_watch_lists_total{resource="pods"}'
 
@@ -95,6 +96,18 @@ def test_the_scheduler_keeps_the_room_of_a_binding_that_went_unanswered(api, run
     eventually(lambda: bound(api), {"second": "a"})
 
 
+def test_a_token_that_is_refused_is_read_again_from_its_file(plane, run, tmp_path):
+    config = json.loads(plane.kubeconfig_for("kubewright-scheduler").read_text())
+    [user] = config["users"]
+    token, user["user"] = user["user"]["token"], {"tokenFile": "token"}
+    (tmp_path / "kubeconfig").write_text(json.dumps(config))
+    (tmp_path / "token").write_text("expired")
+    scheduler = run("scheduler", ALONE, f"--kubeconfig={tmp_path / 'kubeconfig'}")
+    eventually(lambda: scheduler.metric('kubewright_api_requests_total{code="401"'))
+    (tmp_path / "token").write_text(token)
+    scheduler.ready()
+
+
 @pytest.fixture
 def leases(plane):
     leases = plane.api.within(HOME)
@@ -119,9 +132,9 @@ def test_a_standby_takes_over_at_once_from_a_leader_that_shuts_down(api, leases,
 
 
 def test_a_frozen_leader_is_replaced_and_ends_without_writing_when_it_wakes(api, leases, run, relay):
-    leader = run("controller", "--leader-elect-lease-duration=6", port=relay.port).ready()
-    standby = run("controller").ready()
+    leader = run("controller", "--leader-elect-lease-duration=9", port=relay.port).ready()
     leader.child.send_signal(signal.SIGSTOP)
+    standby = run("controller")
     api.create(managed("ReplicaSet", "web", replicas=3))
     eventually(lambda: replicas(api), [3])
     assert standby.metric("kubewright_leader") == 1

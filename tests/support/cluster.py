@@ -14,9 +14,14 @@ import urllib3
 import yaml
 
 from tests.support.cluster_api import PATIENCE, Api, eventually
+from tests.support.manifests import manifest
 
 HOME = "kubewright-system"
 COMPONENTS = Path(__file__).parents[2] / "components"
+STOCK_ROLES = {
+    "kube-controller-manager": ("system:controller:daemon-set-controller",),
+    "kube-scheduler": ("system:kube-scheduler", "system:volume-scheduler"),
+}
 OUR_PLUGINS = "Priority,ServiceAccount,PodTolerationRestriction,ImagePolicyWebhook"
 
 
@@ -28,7 +33,7 @@ def free_ports(count):
 def shipped(component):
     """The manifests that the component ships, in the order that `kubectl apply -f DIRECTORY` takes them."""
     files = sorted((COMPONENTS / component / "deploy").glob("*.yaml"))
-    return [manifest for file in files for manifest in yaml.safe_load_all(file.read_text())]
+    return [each for file in files for each in yaml.safe_load_all(file.read_text())]
 
 
 class Process:
@@ -146,11 +151,11 @@ class ControlPlane(contextlib.ExitStack):
 
     def install(self, component):
         """Apply the shipped manifests, but for the webhook configurations, which need a running webhook."""
-        for manifest in shipped(component):
-            if manifest["kind"] == "Namespace" and self.api.send("GET", f"api/v1/namespaces/{HOME}").status == 200:
+        for each in shipped(component):
+            if each["kind"] == "Namespace" and self.api.send("GET", f"api/v1/namespaces/{HOME}").status == 200:
                 continue
-            if not manifest["kind"].endswith("WebhookConfiguration"):
-                self.api.create(manifest, "?fieldValidation=Strict")
+            if not each["kind"].endswith("WebhookConfiguration"):
+                self.api.create(each, "?fieldValidation=Strict")
 
     def kubeconfig(self, url, token):
         path = self.directory / f"kubeconfig-{secrets.token_hex(4)}"
@@ -163,20 +168,29 @@ class ControlPlane(contextlib.ExitStack):
         path.write_text(json.dumps(config))
         return path
 
+    def kubeconfig_for(self, account, port=None):
+        """Credentials for one of the service accounts in our namespace, reaching the API server through `port`."""
+        request = self.api.call("POST", self.api.path("serviceaccounts", f"{account}/token", HOME), {"spec": {}})
+        return self.kubeconfig(f"https://127.0.0.1:{port or self.port}", request["status"]["token"])
+
     def run(self, component, *flags, port=None):
-        """Start the built artifact as its shipped service account, reaching the API server through `port`."""
+        """Start the built artifact as its shipped service account."""
         if not (artifacts := os.environ.get("ARTIFACTS_DIR")):
             raise SystemExit("ARTIFACTS_DIR is not set; run this through `python3 hack/dev.py -s cluster`")
-        account = self.api.path("serviceaccounts", f"kubewright-{component}/token", HOME)
-        token = self.api.call("POST", account, {"spec": {}})["status"]["token"]
-        kubeconfig = self.kubeconfig(f"https://127.0.0.1:{port or self.port}", token)
+        kubeconfig = self.kubeconfig_for(f"kubewright-{component}", port)
         options = (f"--kubeconfig={kubeconfig}", "--bind-address=127.0.0.1", "--health-port=0", *flags)
         return self.spawn(Path(artifacts, f"{component}.pyz"), "run", *options, kind=Component)
 
     def run_stock(self, program, *flags):
-        """Start kube-controller-manager or kube-scheduler, with no port and with its rate limit out of the way."""
-        kubeconfig = self.kubeconfig(self.api.url, self.api.token)
+        """Start one of Kubernetes' own programs under its own roles, with no port and its rate limit out of the way."""
+        account = f"{program}-{len(self.processes)}"
+        self.api.create(manifest("ServiceAccount", account, meta={"namespace": HOME}))
+        subjects = [{"kind": "ServiceAccount", "name": account, "namespace": HOME}]
+        for role in STOCK_ROLES[program]:
+            grant = {"roleRef": {"kind": "ClusterRole", "name": role}, "subjects": subjects}
+            self.api.create(
+                manifest("ClusterRoleBinding", f"{account}:{role}", "rbac.authorization.k8s.io/v1", **grant)
+            )
         alone = ("--leader-elect=false", "--secure-port=0", "--bind-address=127.0.0.1")
-        return self.spawn(
-            program, f"--kubeconfig={kubeconfig}", *alone, "--kube-api-qps=5000", "--kube-api-burst=5000", *flags
-        )
+        unlimited = ("--kube-api-qps=5000", "--kube-api-burst=5000")
+        return self.spawn(program, f"--kubeconfig={self.kubeconfig_for(account)}", *alone, *unlimited, *flags)

@@ -36,7 +36,7 @@ class Backend:
             try:
                 async with asyncio.timeout(_PATIENCE_SECONDS):
                     verdict = await self._ask(review)
-            except (ApiError, TimeoutError, msgspec.DecodeError) as error:
+            except (ApiError, TimeoutError) as error:
                 problem = str(error) or "timed out"
                 _log.warning("image policy backend: %s", problem)
                 return without_verdict(problem, default_allow=self.policy.default_allow)

@@ -34,6 +34,14 @@ class Settings:
             load()
             runtime.spawn(_keep_loading(name, load))
 
+    def require_callers_from(self, authority: str) -> None:
+        """Turn away, in the handshake, whoever has no certificate from this authority."""
+        try:
+            self.tls.load_verify_locations(cadata=Path(authority).read_text(encoding="ascii", errors="ignore"))
+        except (ssl.SSLError, ValueError):
+            raise InputError(f"{authority}: holds no PEM certificate") from None
+        self.tls.verify_mode = ssl.CERT_REQUIRED
+
     async def aclose(self) -> None:
         if self.backend:
             await self.backend.aclose()

@@ -35,6 +35,8 @@ async def serve_webhook(runtime: Runtime, arguments: argparse.Namespace, enabled
     """Answer reviews until cancelled."""
     files = (arguments.tls_cert_file, arguments.tls_private_key_file, arguments.admission_control_config_file)
     async with contextlib.aclosing(Settings(runtime, *files)) as settings:
+        if arguments.client_ca_file:
+            settings.require_callers_from(arguments.client_ca_file)
         phases = _Phases(Lookup(runtime, enabled), settings, enabled)
         application = web.Application(client_max_size=_LARGEST_REVIEW)
         for phase, decide in {"mutate": phases.mutate, "validate": phases.validate}.items():

@@ -16,11 +16,14 @@ from kubekit.api.meta import Json, Object, Part
 from kubekit.live.connection import JSON, ApiError, Connection, Status
 
 T = TypeVar("T", bound=Object)
+Answer = TypeVar("Answer")
 MERGE = "application/merge-patch+json"
 STRATEGIC = "application/strategic-merge-patch+json"
 
-_IN_FLIGHT = 24
+_IN_FLIGHT = 16
 _PAGE = 500
+# What we send holds no misspelt field, and looking for one is a good part of what a small write costs the server.
+_UNCHECKED = {"fieldValidation": "Ignore"}
 _REQUESTS = Counter("kubewright_api_requests", "Requests to the API server.", ("method", "resource", "code"))
 _UNREADABLE = Counter("kubewright_watch_unreadable", "Objects passed over as unreadable.", ("resource",))
 _log = logging.getLogger(__name__)
@@ -34,6 +37,10 @@ class _Position(Part, frozen=True, rename={"version": "resourceVersion", "token"
 
 class _Versioned(Part, frozen=True):
     metadata: _Position = _Position()
+
+    @property
+    def version(self) -> int:
+        return int(self.metadata.version or 0)
 
 
 class _Page(_Versioned, frozen=True):
@@ -57,7 +64,7 @@ class Client:
 
     async def get(self, kind: type[T], key: str) -> T | None:
         try:
-            return msgspec.json.decode(await self._send("GET", kind, key), type=kind)
+            return await self._send("GET", kind, key, kind)
         except ApiError as error:
             if error.code == 404:
                 return None
@@ -68,11 +75,10 @@ class Client:
         items: list[T] = []
         paging = {"limit": str(_PAGE)}
         while True:
-            body = await self._send("GET", kind, f"{namespace}/", query={**query, **paging})
-            page = msgspec.json.decode(body, type=_Page)
+            page = await self._send("GET", kind, f"{namespace}/", _Page, query={**query, **paging})
             items += filter(None, (_readable(raw, kind) for raw in page.items or ()))
             if not page.metadata.token:
-                return items, int(page.metadata.version)
+                return items, page.version
             paging["continue"] = page.metadata.token
 
     async def watch(
@@ -98,21 +104,23 @@ class Client:
 
     async def create(self, kind: type[Object], manifest: Json) -> int:
         """Like every write, returns the version that a watch must reach to have seen it."""
-        return _version(await self._send("POST", kind, f"{manifest['metadata']['namespace']}/", body=manifest))
+        collection = f"{manifest['metadata']['namespace']}/"
+        return (await self._send("POST", kind, collection, _Versioned, query=_UNCHECKED, body=manifest)).version
 
     async def post(self, target: Object, subresource: str, body: Json) -> None:
-        await self._send("POST", type(target), target.key, subresource, body=body)
+        await self._send("POST", type(target), target.key, _Versioned, subresource, query=_UNCHECKED, body=body)
 
     async def patch(self, target: Object, changes: Json, subresource: str = "", style: str = MERGE) -> int:
         """Fails if the object has been replaced by another of the same name."""
         changes = changes | {"metadata": changes.get("metadata", {}) | {"uid": target.metadata.uid}}
-        return _version(await self._send("PATCH", type(target), target.key, subresource, body=changes, media=style))
+        answer = await self._send("PATCH", type(target), target.key, _Versioned, subresource, body=changes, media=style)
+        return answer.version
 
     async def delete(self, target: Object) -> int:
         """Does nothing if the object is gone, or has been replaced by another of the same name."""
         options = {"preconditions": {"uid": target.metadata.uid}}
         try:
-            return _version(await self._send("DELETE", type(target), target.key, body=options))
+            return (await self._send("DELETE", type(target), target.key, _Versioned, body=options)).version
         except ApiError as error:
             if error.code in (404, 409):
                 return 0
@@ -129,26 +137,27 @@ class Client:
         method: str,
         kind: type[Object],
         key: str,
+        shape: type[Answer],
         subresource: str = "",
         *,
         query: Mapping[str, str] | None = None,
         body: object = None,
         media: str = JSON,
-    ) -> bytes:
+    ) -> Answer:
         suffix = f"/{subresource}" if subresource else ""
         async with self._slots:
             if not self._closed and time.monotonic() < self.deadline:
                 path = _path(kind, key) + suffix
                 try:
                     async with self._connection.open(method, path, query=query, body=body, media=media) as response:
-                        answer = await response.read()
+                        answer = msgspec.json.decode(await response.read(), type=shape)
                 except ApiError as error:
                     _REQUESTS.labels(method, kind.plural + suffix, error.code).inc()
                     raise
                 _REQUESTS.labels(method, kind.plural + suffix, response.status).inc()
                 return answer
         # The process is about to end. The caller waits for that, where an error would only make it try again.
-        return await asyncio.Future[bytes]()
+        return await asyncio.Future[Answer]()
 
 
 def _path(kind: type[Object], key: str) -> str:
@@ -158,8 +167,8 @@ def _path(kind: type[Object], key: str) -> str:
     return f"{root}{scope}/{kind.plural}" + (f"/{quote(name, safe='')}" if name else "")
 
 
-def _version(body: bytes | msgspec.Raw) -> int:
-    return int(msgspec.json.decode(body, type=_Versioned).metadata.version or 0)
+def _version(raw: msgspec.Raw) -> int:
+    return msgspec.json.decode(raw, type=_Versioned).version
 
 
 def _readable(raw: msgspec.Raw, kind: type[T]) -> T | None:

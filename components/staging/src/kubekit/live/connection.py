@@ -82,7 +82,7 @@ class Connection:
         media: str = JSON,
         timeout: float = 70,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """A successful response. Every other outcome, while its body is read too, raises an ApiError."""
+        """A successful response. Every other outcome, while its body is read and decoded too, raises an ApiError."""
         url = self._server.rstrip("/") + path if path else self._server
         data = None if body is None else msgspec.json.encode(body)
         limit = aiohttp.ClientTimeout(total=timeout, connect=10)
@@ -106,6 +106,8 @@ class Connection:
                     break
         except (aiohttp.ClientError, OSError) as failure:
             raise ApiError(0, f"{self._server}: {str(failure) or 'timed out'}") from None
+        except msgspec.DecodeError as failure:
+            raise ApiError(0, f"{self._server}: the answer cannot be read: {failure}") from None
         raise error
 
     async def _authenticate(self) -> dict[str, str]:

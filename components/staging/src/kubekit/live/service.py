@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import contextlib
+import gc
 import logging
 import signal
 from collections.abc import Callable, Coroutine
@@ -62,6 +63,8 @@ def serve(name: str, arguments: argparse.Namespace, work: Work) -> int:
     """Run until SIGTERM or SIGINT, which give status 0, or until leadership is lost, which gives 1."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     disable_created_metrics()  # type: ignore[no-untyped-call]
+    # Each full collection would otherwise stop the work to walk everything that the imports made.
+    gc.freeze()
     try:
         asyncio.run(_serve(name, arguments, work))
     except Deposed as error:
