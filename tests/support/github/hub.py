@@ -186,7 +186,8 @@ class GitHub:
         """Set a commit status, or as an App a check run. The state is "pending" or a conclusion."""
         with self.lock:
             self.checks.setdefault(commit, []).append(Check(next(self.ids), name, state, app, as_status or not app))
-        self.emit("check_run" if app else "status")
+        about = {"sha": commit} if as_status or not app else {"check_run": {"head_sha": commit}}
+        self.emit("status" if "sha" in about else "check_run", **about)
 
     # What GitHub does in turn.
 
@@ -211,9 +212,9 @@ class GitHub:
         pull.head, pull.updated = tip, self.now()
         pull.pushes.append((self.now(), tip))
 
-    def emit(self, event, pull=None):
+    def emit(self, event, pull=None, **fields):
         if self.webhook and not self.drop_events:
-            payload = {"repository": {"full_name": self.name}}
+            payload = {"repository": {"full_name": self.name}, **fields}
             if pull and event == "issue_comment":
                 payload["issue"] = {"number": pull.number, "pull_request": {}}
             elif pull:

@@ -77,14 +77,7 @@ def _touch(hub, number):
 def _text(request):
     if len(request.body.get("body", "")) > 65536:
         raise Refusal(422, "Body is too long (maximum is 65536 characters)")
-    return request.body.get("body", "")
-
-
-@route("GET", "/user")
-def _(hub, request):
-    if request.viewer.endswith("[bot]"):
-        raise Refusal(403, "Resource not accessible by integration")
-    return shapes.profile(hub, request.viewer)
+    return request.body.get("body", "").rstrip()
 
 
 @route("GET", "~/installation")
@@ -229,14 +222,17 @@ def _(hub, request, number):
 def _(hub, request, number):
     if any(len(name) > 50 for name in request.body["labels"]):
         raise Refusal(422, "Validation Failed")
-    hub.labels.update(request.body["labels"])
-    _touch(hub, number).labels.update(request.body["labels"])
+    spelled = {name.lower(): name for name in hub.labels}
+    names = {spelled.get(name.lower(), name) for name in request.body["labels"]}
+    hub.labels |= names
+    _touch(hub, number).labels |= names
     return [shapes.label(hub, name) for name in sorted(hub.issues[number].labels)]
 
 
 @route("DELETE", "~/issues/{issue_number}/labels/{name}")
 def _(hub, request, number, name):
-    if name not in hub.issues[number].labels:
+    name = next((each for each in hub.issues[number].labels if each.lower() == name.lower()), None)
+    if not name:
         raise Refusal(404, "Label does not exist")
     _touch(hub, number).labels.remove(name)
     return [shapes.label(hub, name) for name in sorted(hub.issues[number].labels)]

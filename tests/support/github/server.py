@@ -56,7 +56,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def _content(self):
         if self.headers.get("Transfer-Encoding") != "chunked":
-            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            length = int(self.headers.get("Content-Length", 0))
+            if len(content := self.rfile.read(length)) < length:
+                raise ConnectionResetError
+            return content
         chunks = []
         while size := int(self.rfile.readline() or b"0", 16):
             chunks.append(self.rfile.read(size + 2)[:-2])

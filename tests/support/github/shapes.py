@@ -35,11 +35,6 @@ def user(hub, login):
     return _node(1, f"{hub.url}/user", _USER_LINKS) | fields
 
 
-def profile(hub, login):
-    fields = _each("bio blog company email hireable location name", None) | {"user_view_type": "public"}
-    return user(hub, login) | fields | _each("followers following public_gists public_repos", 0)
-
-
 def repository(hub, name):
     owner, _, short = name.partition("/")
     return (
@@ -110,11 +105,13 @@ def app(hub, number=APP_ID):
 
 
 def installation(hub):
+    # GitHub's description wants the account to be a user and an enterprise at once.
+    account = user(hub, "example") | {"name": "example", "slug": "example"}
     return (
         _node(7, hub.url, "access_tokens html repositories")
         | _each("single_file_name suspended_by suspended_at", None)
         | {"app_id": APP_ID, "app_slug": APP_SLUG, "target_id": 1, "target_type": "Organization", "events": []}
-        | {"repository_selection": "selected", "account": user(hub, "example"), "permissions": hub.app_permissions}
+        | {"repository_selection": "selected", "account": account, "permissions": hub.app_permissions}
     )
 
 

@@ -94,8 +94,8 @@ def test_reviews_count_for_the_commit_that_they_are_of(github, project):
     seen = outdated.head
     github.push(outdated, {"net/b": "changed"})
     github.review(outdated, "net-approver", commit=seen)
-    reviews = [github.review(pull, "net-approver") for pull in (approved, dismissed, opposed)]
     github.review(approved, "root-approver", "PENDING", "/hold")
+    reviews = [github.review(pull, "net-approver") for pull in (approved, dismissed, opposed)]
     assert project.once("--format", "json").json()["queues"] == {"main": [1, 3, 4]}
     github.dismiss(dismissed, reviews[1])
     github.review(opposed, "net-approver", "CHANGES_REQUESTED")
@@ -142,6 +142,31 @@ def test_a_change_of_base_needs_a_new_review(github, project):
     github.edit(pull, base="release-1")
     project.once()
     assert not pull.labels & {"lgtm", "approved"} and not elsewhere.labels and len(elsewhere.comments) == 1
+
+
+def test_a_label_in_another_case_is_the_same_label_and_a_settled_bot_writes_nothing(github, project):
+    github.labels.add("LGTM")
+    pull = project.ready()
+    project.once()
+    github.exchanges.clear()
+    project.once()
+    project.forget()
+    project.once()
+    assert "LGTM" in pull.labels and "being tested" in project.status(pull) and len(github.pushed) == 1
+    assert all(line.startswith("GET") or line.endswith("graphql") for line in github.counted)
+
+
+def test_a_long_read_after_a_restart_leaves_other_comments_alone(github, project):
+    pull = project.propose()
+    for _ in range(2):
+        project.once()
+        github.wait(200)
+    for number in range(2, 60):
+        github.add_merged(number, f"{number:040x}")
+    github.fail("graphql", times=0)
+    github.intercept("graphql", lambda: setattr(github.faults[0], "times", 5), after=True)
+    project.once()
+    assert pull.comments[0].edited is None and not github.faults[0].times
 
 
 def test_commands_are_found_past_the_first_page(github, project):

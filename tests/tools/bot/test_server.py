@@ -34,7 +34,9 @@ class Client:
 @pytest.fixture
 def client(request):
     inbox, secret = Inbox(), getattr(request, "param", SECRET)
-    endpoints = server.Endpoints(lambda: OVERVIEW, Receiver("Example/Widgets", inbox), secret, ["queue.test"])
+    endpoints = server.Endpoints(
+        lambda: OVERVIEW, Receiver("Example/Widgets", inbox, "candidate".__eq__), secret, ["queue.test"]
+    )
     with server.serving(endpoints, "127.0.0.1", 0) as url:
         connected = Client(urlsplit(url).port, inbox)
         yield connected
@@ -63,6 +65,11 @@ def test_only_signed_news_of_our_pull_requests_is_taken(client):
     assert client.deliver(payload(8, kind="issue", pull_request={}), "issue_comment") == 202
     assert client.deliver(urlencode({"payload": payload(9)}).encode()) == 202
     assert client.inbox.take(0).pulls == {8, 9}
+
+
+def test_checks_are_news_only_on_candidates(client):
+    assert client.deliver(payload(kind="check_run", head_sha="other"), "check_run") == 200
+    assert client.deliver(payload(kind="check_run", head_sha="candidate"), "check_run") == 202
 
 
 def test_a_repeated_delivery_has_no_effect(client):

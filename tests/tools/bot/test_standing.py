@@ -146,7 +146,7 @@ FULL = Record(
         ({"author": "bot[bot]"}, 1, False),
         ({}, 2, False),
         ({"body": f"Quoting\n{records.encode(FULL, 1)}"}, 1, False),
-        ({"body": f"{records.MARK}1 AAAA -->"}, 1, False),
+        ({"body": f"{records.MARK}1 AAAA 0 -->"}, 1, False),
     ],
 )
 def test_only_the_bots_own_record_counts(change, number, believed):

@@ -14,7 +14,7 @@ def test_a_comment_is_posted_once_whenever_the_failure_comes(github, repository,
     issue = github.open_issue()
     github.comment(issue, "imitator", "Hello")
     github.fail("POST .*/comments", status, after=after, times=2)
-    comment = pulls.add_comment(repository, issue.number, "Hello", github.login.__eq__)
+    comment = pulls.add_comment(repository, issue.number, "Hello", lambda login, _: login == github.login)
     assert [(remark.author, remark.id) for remark in issue.comments[1:]] == [(github.login, comment)]
 
 
@@ -57,7 +57,7 @@ def test_the_pause_that_a_reply_asks_for(status, headers, message, pause):
 def test_a_limited_write_waits_and_is_sent_again(github, repository, pauses):
     issue = github.open_issue()
     github.limit("POST", 429, headers={})
-    pulls.add_comment(repository, issue.number, "Hello", github.login.__eq__)
+    pulls.add_comment(repository, issue.number, "Hello", lambda login, _: login == github.login)
     assert len(issue.comments) == 1 and pauses == [pytest.approx(60, abs=5)]
 
 
@@ -66,6 +66,15 @@ def test_graphql_hides_its_rate_limit_in_a_200(github, repository, pauses):
     github.faults.append(Fault("graphql", 1, False, 200, reset, {"errors": [{"type": "RATE_LIMITED"}]}))
     assert repository.query("nameWithOwner") == {"nameWithOwner": github.name}
     assert pauses == [pytest.approx(300, abs=10)]
+
+
+def test_only_what_is_hidden_in_other_repositories_may_be_missing_from_a_reply(github, repository):
+    for field in ("closingIssuesReferences", "comments"):
+        reply = {"data": {"repository": {}}, "errors": [{"type": "FORBIDDEN", "path": ["repository", "n1", field]}]}
+        github.faults.append(Fault("graphql", 1, False, 200, reply=reply))
+    assert repository.query("nameWithOwner") == {}
+    with pytest.raises(RefusedError, match="check the permissions"):
+        repository.query("nameWithOwner")
 
 
 def test_a_limit_longer_than_we_may_wait_is_an_error(github, repository):

@@ -81,6 +81,6 @@ def test_an_app_gets_one_token_despite_a_502(github, monkeypatch):
     repository = connect_to(github.name, GithubSettings())
     issue = github.open_issue()
     for body in ("One", "Two"):
-        pulls.add_comment(repository, issue.number, body, bool)
+        pulls.add_comment(repository, issue.number, body, lambda *_: False)
     assert [remark.author for remark in issue.comments] == ["merge-app[bot]"] * 2
     assert len(github.tokens) == 2

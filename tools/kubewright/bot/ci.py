@@ -12,6 +12,8 @@ from kubewright.forge.github.remote import PushRefusedError
 from kubewright.forge.github.repository import Repository
 from kubewright.submitqueue.runner import Abilities, Failure, Outcome, Request
 
+_NAME = re.compile(rf"{CANDIDATES}/(.+)/[0-9a-f]{{12}}-(\d{{1,12}})-(\d{{1,12}})")
+
 
 class Candidate(NamedTuple):
     """A branch under test. Its name holds what a bot that has lost its journal needs in order to go on."""
@@ -30,15 +32,21 @@ class _Handle(NamedTuple):
     refusal: str = ""
 
 
-def candidates(mirror: Mirror, base: str) -> list[Candidate]:
-    pattern = re.compile(rf"{CANDIDATES}/{re.escape(base)}/[0-9a-f]{{12}}-(\d{{1,12}})-(\d{{1,12}})")
-    named = ((pattern.fullmatch(branch), commit) for branch, commit in mirror.branches.items())
-    return [Candidate(found[0], commit, int(found[1]), int(found[2])) for found, commit in named if found]
+def candidates(mirror: Mirror, base: str | None) -> list[Candidate]:
+    """A base's candidates; for None, those whose base has been deleted."""
+    named = ((_NAME.fullmatch(branch), commit) for branch, commit in mirror.branches.items())
+    return [
+        Candidate(found[0], commit, int(found[2]), int(found[3]))
+        for found, commit in named
+        if found and (found[1] == base if base else found[1] not in mirror.branches)
+    ]
 
 
 def sweep(mirror: Mirror, base: str, running: Collection[str]) -> None:
     """Delete the candidate branches but for those of some commits. Their checks stay on GitHub."""
-    if done := [each.branch for each in candidates(mirror, base) if each.commit not in running]:
+    if done := [
+        each.branch for each in (*candidates(mirror, base), *candidates(mirror, None)) if each.commit not in running
+    ]:
         mirror.remote.push({f"refs/heads/{branch}": "" for branch in done})
         for branch in done:
             del mirror.branches[branch]
@@ -76,6 +84,8 @@ class CiRunner:
         run = _Handle(*json.loads(handle))
         if run.refusal:
             return Outcome(False, (Failure("pushing the candidate"),), run.refusal)
+        # Noted before asking, so that a check which ends meanwhile is taken for news.
+        self.waiting_for.setdefault(run.commit, ())
         verdict = self._verdict(run.commit)
         outcome = self._outcome(verdict, self._repository.api.last_date - run.started, run.timeout)
         self.waiting_for[run.commit] = (*verdict.running, *(f"{name} (not started)" for name in verdict.absent))

@@ -35,7 +35,7 @@ def render(pull: PullRequest, record: Record, standing: Standing | None, place: 
         .get_template("status.md.j2")
         .render(pull=pull, record=record, standing=standing, place=place, ask=ask, exact_places=EXACT_PLACES)
     )
-    return f"{records.encode(record, pull.number)}\n{text}"[:MAX_BODY].rstrip()
+    return f"{records.encode(record, pull.number, text)}\n{text}"[:MAX_BODY].rstrip()
 
 
 @cache

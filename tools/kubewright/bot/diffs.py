@@ -61,10 +61,12 @@ class Diffs:
         """The paths of a change that were in it when it was approved, and have the same content now."""
         if approved.matches(diff.content):
             return frozenset(diff.paths)
-        if not approved.fork or not self._mirror.has(approved.commit):
+        if not approved.fork or not diff.content.fork or not self._mirror.has(approved.commit):
             return frozenset()
         between = self._mirror.changed_between
-        return between(approved.fork, approved.commit) - between(approved.commit, diff.content.commit)
+        # Where the base has changed a file since, the same content would now undo that change.
+        moved = between(approved.commit, diff.content.commit) | between(approved.fork, diff.content.fork)
+        return between(approved.fork, approved.commit) - moved
 
     def _commits_gained(self, old: str, new: str) -> frozenset[str] | None:
         """None if the branch was rewritten."""

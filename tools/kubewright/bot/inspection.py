@@ -17,7 +17,8 @@ _FRESH_SECONDS = 600
 
 class Inspection:
     def __init__(self, repository: Repository, mirror: Mirror, identity: Identity) -> None:
-        self._repository, self._mirror, self._identity = repository, mirror, identity
+        self._repository, self._mirror = repository, mirror
+        self._identity = self._probed(identity)
         self._rules: dict[str, tuple[BranchRules, BranchRules]] = {}
         self._read_at = time.monotonic()
         self._said: set[str] = set()
@@ -31,7 +32,7 @@ class Inspection:
     def renew(self) -> None:
         """Ask again now and then, so that a right that is granted takes effect without a restart."""
         if time.monotonic() - self._read_at > _FRESH_SECONDS:
-            self._identity = access.identify(self._repository)
+            self._identity = self._probed(access.identify(self._repository))
             self._mirror.default, self._rules, self._read_at = self._identity.default_branch, {}, time.monotonic()
 
     def required_checks(self, base: str) -> dict[str, int | None]:
@@ -50,6 +51,11 @@ class Inspection:
                 self._said.add(message)
                 log.warning("%s: %s", "nothing can land" if stops else "warning", message)
         return [message for message, stops in problems if stops]
+
+    def _probed(self, identity: Identity) -> Identity:
+        """A fine-grained token does not list its rights, and may have fewer than its owner."""
+        unlisted = identity.permissions is None and identity.scopes is None
+        return identity._replace(can_push=self._mirror.remote.may_push()) if unlisted else identity
 
     def _rules_of(self, base: str) -> tuple[BranchRules, BranchRules]:
         if base not in self._rules:

@@ -16,3 +16,8 @@ DERIVED = frozenset(
     {LGTM, APPROVED, NEEDS_REBASE, NOTE, NOTE_NONE, NOTE_ACTION, NOTE_NEEDED, WORK_IN_PROGRESS, INVALID_OWNERS}
 )
 MAX_LENGTH = 50
+
+
+def canonical(label: str) -> str:
+    """Labels ignore case on GitHub: a repository that has "LGTM" answers with that when we add "lgtm"."""
+    return label.lower() if label.lower() in DERIVED or label.lower() == HOLD else label

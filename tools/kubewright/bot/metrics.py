@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from kubewright.bot.overview import Overview
+from kubewright.bot.overview import Overview, QueueRow
 
 _COUNTS = {"merged": "Pull requests merged", "ejected": "Pull requests ejected", "runs": "Test runs started"}
 
@@ -15,7 +15,9 @@ class Figures(Collector):
         self._overview, self._webhooks = overview, webhooks
 
     def collect(self) -> Iterator[Metric]:
-        overview, queues = self._overview, self._overview.queues
+        overview = self._overview
+        # A branch's series must not come and go with its queue.
+        queues = ({base: QueueRow(base) for base, _ in overview.counts} | {q.base: q for q in overview.queues}).values()
         yield GaugeMetricFamily("kubewright_last_sync_timestamp_seconds", "When GitHub was last read", overview.synced)
         yield GaugeMetricFamily("kubewright_blocked_pull_requests", "Open and not ready", len(overview.blocked))
         yield _gauge("queue_length", "Pull requests in the queue", {q.base: len(q.waiting) for q in queues})

@@ -38,7 +38,7 @@ def of_identity(identity: Identity, *, uses_ci: bool) -> Iterator[Problem]:
     if identity.archived:
         yield Problem("the repository is archived; unarchive it")
     if identity.can_push is False:
-        yield Problem(f"{identity.login} may not push to the repository; give it write access")
+        yield Problem(f"{identity.login} may not push to the repository; give it write access to the contents")
     if identity.login == ACTIONS_LOGIN:
         why = "pushes made with it start no workflows" if uses_ci else "any workflow could forge the bot's records"
         yield Problem(f"this is GitHub Actions' own token, and {why}; use an App or a personal token")

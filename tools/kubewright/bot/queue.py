@@ -1,6 +1,7 @@
 """One base branch's submit queue: offers the ready pull requests to the engine, and hands back its verdicts."""
 
 import logging
+import re
 
 from kubewright.bot import ci, local
 from kubewright.bot.branch import GitHubBranch
@@ -21,6 +22,8 @@ log = logging.getLogger("kubewright.bot")
 
 _HISTORY = 1000
 _MOST_CHECKS = 10
+# In a commit's message these would keep CI from testing the candidate.
+_SKIP_CI = re.compile(r"(\[(?:skip|no|ci|actions)) (?=(?:ci|skip|actions)\])|^(skip-checks)(?=:)", re.I | re.M)
 
 
 class Queue:
@@ -38,6 +41,11 @@ class Queue:
         self._round = 0 if self.snapshot.tip else min((each.cutoff for each in ci.candidates(mirror, base)), default=0)
         """Without a journal, later arrivals wait until the round under test is decided. Else each would restart it."""
 
+    @property
+    def idle(self) -> bool:
+        unfinished = self.snapshot.waiting or self.snapshot.running or ci.candidates(self._mirror, self.base)
+        return not unfinished and not self.ready()
+
     def ready(self) -> list[Tracked]:
         """Oldest first."""
         found = (each for each in self._shepherd.tracked.values() if each.ready and each.pull.base == self.base)
@@ -45,9 +53,7 @@ class Queue:
 
     def advance(self, *, uses_ci: bool) -> bool:
         """Take one step. Returns whether another might do more at once."""
-        if self._round and not any(each.record.ready_since <= self._round for each in self.ready()):
-            self._round = 0
-        offered = [each for each in self.ready() if not self._round or each.record.ready_since <= self._round]
+        offered = self._offered()
         if not (offered or self.snapshot.waiting or self.snapshot.running or self.snapshot.paused):
             return False
         engine = self._open(uses_ci)
@@ -63,8 +69,9 @@ class Queue:
         if step != self._last:
             self._last, self.snapshot = step, read_snapshot(self._directory, _HISTORY)
         self._report(step, engine)
-        withdrawn = len(offered) > len(step.waiting)
-        return bool(step.started or withdrawn)
+        if step.paused:
+            self._round = 0
+        return bool(step.started) or len(self._offered()) != len(step.waiting) or len(offered) != len(step.waiting)
 
     def sweep(self) -> None:
         ci.sweep(self._mirror, self.base, {run.request.commit for run in self.snapshot.running})
@@ -97,6 +104,13 @@ class Queue:
         self._engine.settings = settings
         return self._engine
 
+    def _offered(self) -> list[Tracked]:
+        ready = self.ready()
+        if members := [each for each in ready if each.record.ready_since <= self._round]:
+            return members
+        self._round = 0
+        return ready
+
     def _cutoff(self) -> float:
         return self._round or max((each.record.ready_since for each in self.ready()), default=0)
 
@@ -115,7 +129,8 @@ class Queue:
         each = self._shepherd.tracked.get(change.number)
         if not each or not each.ready or each.pull.base != self.base:
             return False
-        return (each.pull.head, each.pull.title, each.pull.body) == (change.head, change.title, change.description)
+        now = change_of(each)
+        return (now.head, now.title, now.description) == (change.head, change.title, change.description)
 
     def _report(self, step: Step, engine: Engine) -> None:
         for run in step.started:
@@ -126,7 +141,7 @@ class Queue:
             self._shepherd.read(merged[start : start + BATCH])
         for verdict in (*step.merged, *step.rejected):
             self._round, each = 0, self._shepherd.tracked.get(verdict.change.number or 0)
-            if each and each.diff and each.pull.head == verdict.change.head:
+            if each and each.diff and self.base in self._mirror.bases and each.pull.head == verdict.change.head:
                 if verdict.merged and verdict.commit:
                     log.info("%s: merged into %s as %s", verdict.change.name, self.base, verdict.commit[:12])
                     self._shepherd.note_landing(each.pull.number, verdict.commit)
@@ -153,8 +168,8 @@ def change_of(each: Tracked) -> Change:
     return Change(
         name=f"#{pull.number}",
         head=pull.head,
-        title=pull.title,
-        description=pull.body,
+        title=_SKIP_CI.sub(r"\1\2-", pull.title),
+        description=_SKIP_CI.sub(r"\1\2-", pull.body),
         number=pull.number,
         source=f"{pull.head_repository.partition('/')[0] or pull.author}/{pull.branch}",
         author=pull.author,

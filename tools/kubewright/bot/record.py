@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 from kubewright.forge.github.conversations import Remark
 
 MARK = "<!-- kubewright:"
-_LINE = re.compile(rf"{MARK}1 ([A-Za-z0-9+/=]+) -->")
+_LINE = re.compile(rf"{MARK}1 ([A-Za-z0-9+/=]+) \w+ -->")
 _MOST_BYTES = 1 << 20
 
 
@@ -98,10 +98,14 @@ class Record(NamedTuple):
     picks: tuple[Pick, ...] = ()
 
 
-def encode(record: Record, number: int) -> str:
-    """A line that GitHub does not show. It names its pull request, so that it is worth nothing on another."""
+def encode(record: Record, number: int, text: str = "") -> str:
+    """A line that GitHub does not show. It names its pull request, so that it is worth nothing on another.
+
+    It ends in a checksum of the text below it. So this line alone tells whether a comment is up to date, however
+    GitHub may have tidied the text.
+    """
     packed = zlib.compress(json.dumps([number, record._asdict()], separators=(",", ":")).encode())
-    return f"{MARK}1 {base64.b64encode(packed).decode()} -->"
+    return f"{MARK}1 {base64.b64encode(packed).decode()} {zlib.crc32(text.encode()):08x} -->"
 
 
 def find(remarks: Iterable[Remark], login: str, number: int) -> tuple[Remark | None, Record | None]:

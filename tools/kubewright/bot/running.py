@@ -42,6 +42,10 @@ class Service:
         problems = (problem, *known.problems) if problem else known.problems
         return known._replace(problems=problems, replies=dict(repository.api.replies))
 
+    def under_test(self, commit: str) -> bool:
+        """For the server's threads."""
+        return not self._worker or self._worker.is_candidate(commit)
+
     def run(self) -> None:
         """Work until interrupted. Only a refusal at the very start ends it, since that is a mistake to mend."""
         while not self._worker:
@@ -49,6 +53,8 @@ class Service:
                 self._worker = Worker(self._repository, self._directory, dry_run=self._dry_run)
         with self._worker as worker:
             next_poll = 0.0
+            with self._surviving(UserError):
+                worker.inspect()
             while True:
                 with self._surviving(Exception):
                     wait = 0 if self._failures else next_poll - time.monotonic()

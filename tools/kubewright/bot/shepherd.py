@@ -76,13 +76,15 @@ class Shepherd:
 
     def publish(self, each: Tracked, place: Place) -> None:
         """Bring the status comment up to date."""
-        self._guarded(each, lambda: self._publish(each, place))
+        if each.judged_by or each.pull.state != "OPEN":
+            self._guarded(each, lambda: self._publish(each, place))
 
     def _resumed(self, pull: PullRequest) -> Tracked:
         """Our own record stands, unless the comment holds one that we have not seen."""
+        pull = pull._replace(labels=frozenset(map(labels.canonical, pull.labels)))
         remark, published = records.find(pull.remarks, self._login, pull.number)
         known = self.tracked.get(pull.number) or Tracked(pull, Record())
-        shown = remark.body.rstrip() if remark and remark.authentic else ""
+        shown = remark.body.partition("\n")[0].rstrip() if remark and remark.authentic else ""
         record = published if published and shown != known.shown else known.record
         unmoved = (pull.head, pull.base) == (known.pull.head, known.pull.base)
         return Tracked(pull, record, known.diff if unmoved else None, remark.id if remark else known.comment, shown)
@@ -169,21 +171,22 @@ class Shepherd:
             each.place = place
             return
         text = comment.render(each.pull, record, each.standing, place, each.ask)
-        if text != each.shown:
+        if (line := text.partition("\n")[0]) != each.shown:
             log.info("#%d: status: %s", number, comment.headline(text, each.standing))
             if not self._dry_run and not (each.comment and pulls.edit_comment(self._repository, each.comment, text)):
                 each.comment = self._post(each, text)
-            each.shown = text
+            each.shown = line
             each.save(self._shelf)
         if each.close_after_comment:
             self._closing.close(each)
         each.place = place
 
     def _post(self, each: Tracked, text: str) -> int:
+        def is_status(login: str, body: str) -> bool:
+            return login == self._login and body.startswith(records.MARK)
+
         try:
-            return pulls.add_comment(
-                self._repository, each.pull.number, text, lambda login: login.lower() == self._login
-            )
+            return pulls.add_comment(self._repository, each.pull.number, text, is_status)
         except (UnavailableError, RateLimitError):
             # It may be there all the same, so the pull request must be read before another is posted.
             self.forget([each.pull.number])

@@ -27,7 +27,7 @@ class Tracked:
     comment: int = 0
     """The id of the status comment, once there is one."""
     shown: str = ""
-    """Its text on GitHub."""
+    """Its first line on GitHub."""
     standing: Standing | None = None
     """None if it is closed, has landed, or is yet to be judged."""
     judged_by: Owners | None = None

@@ -22,12 +22,13 @@ class Watch:
         """The pull requests to read again. An idle poll is one request, and that is a 304."""
         now = self._repository.api.last_date
         since = self._memory.get("polled", now - LOOK_BACK) - _OVERLAP
-        listed = {item.number: item for item in conversations.list_updated(self._repository, since)}
+        sweep = now - self._memory.get("swept", 0) > _SWEEP_SECONDS or self._memory.get("bases") != bases
+        updated = conversations.list_updated(self._repository, since, "closed" if sweep else "all")
+        listed = {item.number: item for item in updated}
         now, stale = self._repository.api.last_date, set(self._memory.get("unread", ()))
-        if now - self._memory.get("swept", 0) > _SWEEP_SECONDS or self._memory.get("bases") != bases:
+        if sweep:
             listed |= {item.number: item for item in conversations.list_open(self._repository)}
             stale.update(number for number, pull in known.items() if pull.state == "OPEN" and number not in listed)
-            self._memory.update(swept=now, bases=bases)
         for number, item in listed.items():
             if has_changed(item, known[number]) if number in known else serves(item.base):
                 stale.add(number)
@@ -35,7 +36,7 @@ class Watch:
         old = [pull for pull in known.values() if pull.state == "OPEN" and now - pull.read_at > _SWEEP_SECONDS]
         stale.update(pull.number for pull in sorted(old, key=lambda pull: pull.read_at)[: conversations.BATCH])
         self.note_unread(stale)
-        self._memory["polled"] = now
+        self._memory.update({"polled": now} | ({"swept": now, "bases": bases} if sweep else {}))
         return stale
 
     def note_unread(self, numbers: set[int]) -> None:

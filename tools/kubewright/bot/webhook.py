@@ -4,6 +4,7 @@ import hmac
 import json
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import parse_qs
 
@@ -13,7 +14,8 @@ PARSED_BYTES = 1 << 20
 
 _REMEMBERED_DELIVERIES = 20_000
 _ABOUT_PULLS = ("pull_request", "pull_request_review", "issue_comment")
-_ABOUT_COMMITS = ("push", "status", "check_run", "check_suite", "workflow_run")
+_ABOUT_COMMITS = ("status", "check_run", "check_suite", "workflow_run")
+_EVENTS = ("push", *_ABOUT_PULLS, *_ABOUT_COMMITS)
 
 
 class News(NamedTuple):
@@ -64,8 +66,9 @@ class Delivery:
 
 
 class Receiver:
-    def __init__(self, repository: str, inbox: Inbox) -> None:
-        self._repository, self._inbox = repository.lower(), inbox
+    def __init__(self, repository: str, inbox: Inbox, under_test: Callable[[str], bool] = lambda _: True) -> None:
+        """`under_test` picks the commits whose checks are news. Most are on pull requests' own heads."""
+        self._repository, self._inbox, self._under_test = repository.lower(), inbox, under_test
         self._seen: OrderedDict[str, None] = OrderedDict()
 
     def receive(self, event: str, identifier: str, delivery: Delivery) -> str:
@@ -88,10 +91,13 @@ class Receiver:
     def _news(self, event: str, body: bytes) -> News | None:
         # A new webhook on GitHub sends a form unless it is told to send JSON.
         payload = json.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body)
-        if event not in _ABOUT_PULLS + _ABOUT_COMMITS or payload["repository"]["full_name"].lower() != self._repository:
+        if event not in _EVENTS or payload["repository"]["full_name"].lower() != self._repository:
             return None
-        if event in _ABOUT_COMMITS:
+        if event == "push":
             return News()
+        if event in _ABOUT_COMMITS:
+            commit = payload.get("sha") or payload.get(event, {}).get("head_sha")
+            return News() if commit is None or self._under_test(commit) else None
         subject = payload.get("pull_request") or payload["issue"]
         if type(subject["number"]) is not int or not 0 < subject["number"] < 2**31:
             raise ValueError(subject["number"])

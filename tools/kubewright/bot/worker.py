@@ -76,8 +76,18 @@ class Worker:
     def tests_here(self) -> bool:
         """Whether tests are running on this machine, whose end no webhook will announce."""
         return not self._inspection.uses_ci and any(
-            row.runs and not self._stops(row.base) for row in self.overview.queues
+            row.runs and row.base in self._mirror.bases and not self._stops(row.base) for row in self.overview.queues
         )
+
+    def is_candidate(self, commit: str) -> bool:
+        """Safe to ask from another thread."""
+        return any(commit in queue.ci.waiting_for for queue in list(self._queues.values()))
+
+    def inspect(self) -> None:
+        """Log what would stop a landing on any base branch, before a pull request finds out."""
+        self._mirror.refresh()
+        for name in self._mirror.bases:
+            self._inspection.stops(name)
 
     def reconcile(self, news: News) -> None:
         """One turn. After an error nothing is lost: the next turn does what is left."""
@@ -122,18 +132,19 @@ class Worker:
         try:
             if name not in self._queues:
                 self._queues[name] = Queue(self._repository, self._mirror, self._shepherd, name, self._committer)
-            if self._dry_run:
-                return
             queue = self._queues[name]
+            if self._dry_run or not self._is_active(queue):
+                return
             for _ in range(_MOST_STEPS):
                 if name not in self._mirror.bases or self._inspection.stops(name):
                     break
                 queue.ci.required = self._inspection.required_checks(name)
                 queue.ci.patience = self._mirror.bases[name].settings.check_start_minutes * 60
-                if not queue.advance(uses_ci=self._inspection.uses_ci):
+                more = queue.advance(uses_ci=self._inspection.uses_ci)
+                self._shepherd.follow_bases()
+                if not more:
                     queue.sweep()
                     break
-                self._shepherd.follow_bases()
             self._failures.pop(name, None)
         except (UnavailableError, RateLimitError):
             raise
@@ -142,13 +153,18 @@ class Worker:
                 log.error("%s: %s", name, error)
             self._failures[name] = str(error)
 
+    def _is_active(self, queue: Queue) -> bool:
+        """Old release branches are many, and cost no request while nothing waits for them."""
+        return queue.base == self._mirror.default or not queue.idle
+
     def _stops(self, name: str) -> list[str]:
         return [*self._inspection.stops(name), *([self._failures[name]] if name in self._failures else [])]
 
     def _publish(self, blocked_only: bool = False) -> None:
         tracked, uses_ci = self._shepherd.tracked, self._inspection.uses_ci
         queues = [queue for queue in self._queues.values() if queue.base in self._mirror.bases]
-        rows = [] if blocked_only else [survey.queue_row(q, self._stops(q.base), uses_ci=uses_ci) for q in queues]
+        active = [] if blocked_only else filter(self._is_active, queues)
+        rows = [survey.queue_row(q, self._stops(q.base), uses_ci=uses_ci) for q in active]
         places = self._places(rows)
         for number, each in list(tracked.items()):
             place = places.get(number, Place())
@@ -175,7 +191,7 @@ class Worker:
         return places
 
     def _show(self, rows: list[QueueRow], queues: list[Queue]) -> None:
-        default, troubles = self._mirror.default, self._shepherd.troubles
+        troubles = self._shepherd.troubles
         problems = (
             *self._mirror.unreadable.values(),
             *(f"{name}: {why}" for name, why in self._failures.items() if name not in self._queues),
@@ -184,8 +200,7 @@ class Worker:
         self.overview = survey.with_queues(self.overview, queues, self._shepherd.tracked.values())._replace(
             synced=time.time(),
             problems=problems,
-            # Old release branches are many, and of no interest while nothing waits for them.
-            queues=tuple(row for row in rows if row.base == default or row.waiting or row.runs),
+            queues=tuple(rows),
         )
 
     def _can_spare_writes(self) -> bool:

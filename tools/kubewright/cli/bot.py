@@ -87,12 +87,12 @@ def _serve(arguments: argparse.Namespace, repository: Repository, state: str) ->
 
     log, secret = logging.getLogger("kubewright.bot"), os.environ.get("KUBEWRIGHT_WEBHOOK_SECRET", "").strip()
     service = Service(repository, state, arguments.poll, dry_run=arguments.dry_run)
-    endpoints = server.Endpoints(
-        service.overview, Receiver(repository.name, service.inbox), secret, arguments.allow_host
-    )
+    receiver = Receiver(repository.name, service.inbox, service.under_test)
+    endpoints = server.Endpoints(service.overview, receiver, secret, arguments.allow_host)
     # The worker can stop at any point, so being told to stop needs no more care than being killed.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with server.serving(endpoints, arguments.host, arguments.port) as url:
+    with contextlib.ExitStack() as stack:
+        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, lambda *_: sys.exit(0)))
+        url = stack.enter_context(server.serving(endpoints, arguments.host, arguments.port))
         log.info("serving %s at %s, with its state in %s", repository.name, url, state)
         if not secret:
             log.warning("KUBEWRIGHT_WEBHOOK_SECRET is not set, so webhooks are refused and the bot only polls")

@@ -35,7 +35,9 @@ jobs:
     if: vars.KUBEWRIGHT_SOURCE != '' && github.event.state != 'pending'
     runs-on: ubuntu-latest
     timeout-minutes: 30
-    environment: kubewright
+    environment:
+      name: kubewright
+      deployment: false
     concurrency:
       group: kubewright-bot
       cancel-in-progress: false

@@ -42,7 +42,8 @@ _CLASSIC = {
 def identify(repository: Repository) -> Identity:
     api = repository.api
     details = api.get(repository.path)
-    login = api.graphql("query { viewer { login } }")["viewer"]["login"].lower()
+    app = api.auth if isinstance(api.auth, Installation) else None
+    login = (app.login if app else api.graphql("query { viewer { login } }")["viewer"]["login"]).lower()
     rights = details.get("permissions", {})
     return Identity(
         login,
@@ -50,7 +51,7 @@ def identify(repository: Repository) -> Identity:
         can_push=None if login.endswith("[bot]") else rights.get("push"),
         is_admin=rights.get("admin", False),
         archived=details["archived"],
-        permissions=api.auth.permissions if isinstance(api.auth, Installation) else None,
+        permissions=app.permissions if app else None,
         scopes=api.scopes,
     )
 

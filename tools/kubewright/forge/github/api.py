@@ -30,6 +30,8 @@ _ADVICE = {
     404: "; check the repository's name, and that the token or App may see it",
 }
 _MOST_PAUSES = 5
+# These lead into other repositories. What we may not see there is left empty, and does not fail the query.
+_ELSEWHERE = frozenset({"closingIssuesReferences", "headRepository"})
 
 
 class Reply(NamedTuple):
@@ -193,7 +195,8 @@ def _with_graphql_status(reply: Reply) -> Reply:
     """GraphQL reports failures inside a 200. This gives them the status that REST would."""
     if reply.status != 200 or not isinstance(reply.data, dict):
         return reply
-    kinds = {error.get("type") for error in reply.data.get("errors") or ()} - {"NOT_FOUND"}
+    errors = [error for error in reply.data.get("errors") or () if _ELSEWHERE.isdisjoint(error.get("path") or ())]
+    kinds = {error.get("type") for error in errors} - {"NOT_FOUND"}
     if not kinds:
         return reply
     if kinds & {"RATE_LIMITED", "RATE_LIMIT"}:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from kubewright.forge.github.errors import RefusedError
+from kubewright.forge.github.errors import RefusedError, UnavailableError
 from kubewright.forge.github.history import seconds
 from kubewright.forge.github.repository import Repository
 
 BATCH = 50
+_LEAST_BATCH = 5
 
 _SAID = """fullDatabaseId body createdAt authorAssociation lastEditedAt
   author { __typename login } editor { __typename login }"""
@@ -100,9 +101,9 @@ def list_open(repository: Repository) -> Iterator[Listed]:
     return map(_listed, repository.api.pages(f"{repository.path}/pulls", state="open", direction="asc"))
 
 
-def list_updated(repository: Repository, since: float) -> Iterator[Listed]:
-    """The pull requests, open or not, that were updated at or after a time."""
-    order: dict[str, Any] = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 30}
+def list_updated(repository: Repository, since: float, state: str) -> Iterator[Listed]:
+    """The "closed" pull requests, or "all", that were updated at or after a time."""
+    order: dict[str, Any] = {"state": state, "sort": "updated", "direction": "desc", "per_page": 30}
     for listed in map(_listed, repository.api.pages(f"{repository.path}/pulls", **order)):
         if listed.updated < since:
             return
@@ -112,7 +113,13 @@ def list_updated(repository: Repository, since: float) -> Iterator[Listed]:
 def read_pulls(repository: Repository, numbers: Sequence[int]) -> list[PullRequest]:
     """At most `BATCH` pull requests, in one request unless one has over 100 comments. Unknown numbers are left out."""
     fields = " ".join(f"n{number}: pullRequest(number: {number:d}) {{ ...Pull }}" for number in numbers)
-    found = repository.query(f"nameWithOwner {fields}", fragments=_PULL)
+    try:
+        found = repository.query(f"nameWithOwner {fields}", fragments=_PULL)
+    except UnavailableError:
+        # GitHub gives up on a query after ten seconds, which many long conversations can take.
+        if (half := len(numbers) // 2) < _LEAST_BATCH:
+            raise
+        return read_pulls(repository, numbers[:half]) + read_pulls(repository, numbers[half:])
     read_at, name = repository.api.last_date, found.pop("nameWithOwner")
     return [_pull(repository, name, node, read_at) for node in found.values() if node]
 

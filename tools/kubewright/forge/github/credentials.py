@@ -25,6 +25,7 @@ class Installation(Auth.Auth):
         self._lock = threading.Lock()
         self._token, self._expires = "", 0.0
         self.permissions: dict[str, str] = {}
+        self.login = ""
 
     @property
     def token_type(self) -> str:
@@ -44,7 +45,7 @@ class Installation(Auth.Auth):
         only = {"repositories": [self._repository.partition("/")[2]]}
         granted = self._app.write("POST", f"/app/installations/{installation['id']}/access_tokens", only)
         self._token, self._expires = granted["token"], time.time() + _TOKEN_SECONDS
-        self.permissions = granted.get("permissions", {})
+        self.permissions, self.login = granted.get("permissions", {}), f"{installation['app_slug']}[bot]"
 
 
 def from_environment(site: Site, repository: str, settings: GithubSettings) -> Auth.Auth:

@@ -80,13 +80,13 @@ def withdraw_review_requests(repository: Repository, number: int, logins: Collec
     _write_unless((422,), repository, "DELETE", f"pulls/{number}/requested_reviewers", _reviewers(logins))
 
 
-def add_comment(repository: Repository, number: int, body: str, is_ours: Callable[[str], bool]) -> int:
-    """Comment once, and return the comment's id. `is_ours` is given a login."""
+def add_comment(repository: Repository, number: int, body: str, recognise: Callable[[str, str], bool]) -> int:
+    """Comment once, and return the comment's id. After a failure, `recognise` is shown each login and text."""
     path = f"{repository.path}/issues/{number}/comments"
 
     def posted() -> Any:
-        same = (item for item in repository.api.pages(path) if item["body"].strip() == body.strip())
-        return next((item for item in same if item["user"] and is_ours(item["user"]["login"])), None)
+        comments = (item for item in repository.api.pages(path) if item["user"])
+        return next((item for item in comments if recognise(item["user"]["login"].lower(), item["body"])), None)
 
     return int(repository.api.create(path, {"body": body}, posted)["id"])
 

@@ -46,6 +46,14 @@ class Remote:
         lines = self._run("ls-remote", "--heads", self.url).splitlines()
         return {name.removeprefix("refs/heads/"): target for target, name in (line.split("\t") for line in lines)}
 
+    def may_push(self) -> bool:
+        """Whether GitHub would let us start a push. Nothing is sent."""
+        try:
+            self._run("push", "--dry-run", "--no-verify", self.url, ":refs/heads/kubewright-probe")
+        except PushRefusedError:
+            return False
+        return True
+
     def push(self, updates: Mapping[str, str], *, expected: Mapping[str, str] = {}, force: bool = False) -> None:
         """Set full ref names to ids, all or none; an empty id deletes.
 

@@ -2,6 +2,10 @@
 
 import pytest
 
+from tests.support.github.fixtures import github, project
+
+__all__ = ["github", "project"]
+
 
 def finish_ci(github, project):
     for commit in project.candidates():
@@ -11,7 +15,9 @@ def finish_ci(github, project):
 @pytest.mark.parametrize("method", ["merge", "squash"])
 def test_the_commit_that_passed_is_the_one_that_lands(github, project, method):
     issue = github.open_issue()
-    first = project.ready(title="--force $(touch x) `y`", branch="--upload-pack=x", body="Fixes #1\n/release-note-none")
+    first = project.ready(
+        title="--force $(touch x) `y` [skip ci]", branch="--upload-pack=x", body="Fixes #1\n/release-note-none"
+    )
     project.configure(f'[queue]\nmethod = "{method}"')
     broken, last = project.ready("BROKEN"), project.ready("c")
     github.fail("POST .*git-receive-pack", after=True)
@@ -23,7 +29,7 @@ def test_the_commit_that_passed_is_the_one_that_lands(github, project, method):
     assert "Why it was ejected" in project.status(broken) and f"`unit` ([log]({github.url}/ci/" in project.status(
         broken
     )
-    assert not project.candidates()
+    assert not project.candidates() and "--force $(touch x) `y` [skip-ci]" in github.storage.git("log", "main")
 
     issue.state, pushes = "open", len(github.pushed)
     project.forget()
@@ -155,6 +161,20 @@ def test_actions_own_token_is_refused_instead_of_waited_on(github, project):
     project.ready()
     assert "start no workflows; use an App or a personal token" in project.once(status=1).stdout
     assert not github.pushed
+
+
+def test_a_token_that_does_not_list_its_rights_is_tried(github, project):
+    github.scopes = None
+    project.once()
+    github.tokens[github.token] = "reader[bot]"
+    assert "reader[bot] may not push" in project.once(status=1).stdout and not github.pushed
+
+
+def test_candidates_of_a_deleted_base_are_removed(github, project):
+    github.commit("kubewright/release-1/0123456789ab-1-2", {}, start="main")
+    github.commit("kubewright/somebodys-work", {}, start="main")
+    project.once()
+    assert list(github.storage.branches()) == ["kubewright/somebodys-work", "main"]
 
 
 def test_broken_settings_on_the_base_are_named_and_nothing_is_touched(github, project):
