@@ -24,7 +24,7 @@ from tests.support.queue import make_branches
 from tests.support.scratch import Scratch
 
 # None of these seeds was used to tune the planner.
-SEEDS, CHANGES = range(1001, 1007), 800
+SEEDS, CHANGES = range(1001, 1013), 1000
 TOLERANCE = 1.05
 COLUMNS = ["CI", "Workers", *RIVALS, OURS, "Noise"]
 
@@ -64,7 +64,7 @@ def light_load():
     for ci in Ci:
         for workers in (1, 4):
             workload = Workload(ci, workers, per_hour=workers * 10 / (6 if ci is Ci.CACHE else 32))
-            scores = contest(workload, CHANGES, SEEDS)
+            scores = contest(workload, CHANGES, SEEDS[:4])
             minutes = [score.minutes_to_merge for score in scores]
             rows.append([*row(workload, scores, minutes), met(minutes[-1] <= TOLERANCE * min(minutes[:-1]))])
     print_table([*COLUMNS, "No worse than any"], rows)
@@ -73,7 +73,7 @@ def light_load():
 def flakiness():
     rows = []
     for ci in Ci:
-        ejected = measure(OURS, Kubewright, Workload(ci, 4, flaky=0.1), 2000, SEEDS).wrongly_ejected_per_1000
+        ejected = measure(OURS, Kubewright, Workload(ci, 4, flaky=0.1), CHANGES, SEEDS).wrongly_ejected_per_1000
         rows.append([ci.description, f"{ejected:.2f}", met(ejected <= 1)])
     print_table(["CI", "Good changes ejected in 1,000", "At most 1"], rows)
 

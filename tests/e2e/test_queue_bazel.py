@@ -40,6 +40,7 @@ def test_each_kind_of_breakage_is_blamed_on_its_change_by_target(repo):
     assert reasons["breaks-a-dependant"].startswith("//app:test failed; see ")
     assert "broken" in Path(reasons["breaks-a-dependant"].partition("; see ")[2]).read_text()
     assert reasons["adds-a-failing-package"].startswith("//worse:test failed")
+    assert reasons["does-not-load"].startswith("//cli:all failed (does not load)")
     assert "syntax error" in Path(reasons["does-not-load"].partition("; see ")[2]).read_text()
     assert "flaky" not in report
     assert repo.git("status", "--porcelain") == ""

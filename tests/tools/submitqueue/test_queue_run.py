@@ -190,6 +190,25 @@ def test_each_run_gets_a_clean_tree_and_a_dry_run_moves_nothing(project):
     assert (merges(project), project.run("queue", "status").stdout) == ([], "no queue has run here\n")
 
 
+def test_a_base_that_is_being_rebased_is_refused(project):
+    project.git("-c", "sequence.editor=echo break >", "rebase", "--interactive", "HEAD")
+    assert "main is being rebased" in project.run(*command("a")).stderr
+
+
+@pytest.mark.parametrize("options", [["--bare"], ["--depth=2", "--no-single-branch"], ["--sparse"]])
+def test_other_kinds_of_clone_give_tests_the_whole_tree_and_the_tags(project, tmp_path, options):
+    project.git("tag", "v1")
+    project.git("clone", "-q", *options, project.root.as_uri(), str(tmp_path / "clone"))
+    clone, name = Scratch(tmp_path / "clone", git=False), "a" if "--bare" in options else "origin/a"
+    assert clone.run(*command(name, test="test -e sub/file && git describe --tags")).json()["merged"] == [name]
+
+
+def test_a_run_whose_supervisor_dies_is_ended_and_started_again(project, tmp_path):
+    once = f"test -e {tmp_path}/runs || {{ echo $$ > {tmp_path}/runs; kill -9 $PPID; sleep 600; }}"
+    assert project.run(*command("a", test=once)).json() == {"merged": ["a"], "rejected": [], "test_runs": 2}
+    wait_for(lambda: is_gone(*runs(tmp_path)))
+
+
 def test_a_terminal_shows_live_progress(project):
     screen, terminal = pty.openpty()
     with project.spawn(*command("a", test="sleep 0.6"), stderr=terminal, env={"TERM": "xterm"}) as process:

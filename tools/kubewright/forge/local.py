@@ -5,6 +5,7 @@ import fcntl
 import os
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TextIO
 
 from kubewright.forge.branch import BaseBranch, LandingRefusedError
@@ -41,6 +42,7 @@ class LocalBranch:
     def require_clean_checkout(self) -> None:
         """Refuse if the branch is checked out with uncommitted changes."""
         self.tip()
+        self._require_no_rebase()
         checkout = self._checkout()
         if checkout and checkout.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
             raise UserError(
@@ -51,6 +53,7 @@ class LocalBranch:
     def advance(self, old: str, new: str) -> bool:
         if self.tip() != old:
             return False
+        self._require_no_rebase()
         if checkout := self._checkout():
             self._require_room(checkout, old, new)
         with self._locked_note() as note:
@@ -103,6 +106,13 @@ class LocalBranch:
             raise UserError(
                 f"{root}: the checkout of {self.name} is in the way: {error.stderr.strip()}; {advice}"
             ) from None
+
+    def _require_no_rebase(self) -> None:
+        """Aborting a rebase would put the branch back, and so drop whatever had landed meanwhile."""
+        shared = Path(self._git.repo.common_dir)
+        for note in (*shared.glob("rebase-*/head-name"), *shared.glob("worktrees/*/rebase-*/head-name")):
+            if os.fsdecode(note.read_bytes()).strip() == self._ref:
+                raise UserError(f"{self.name} is being rebased; finish or abort that first")
 
     def _refresh(self, checkout: Git) -> None:
         """A file that was only touched must not pass for a changed one."""

@@ -33,6 +33,9 @@ def _check_out(git: Git, commit: str, directory: str) -> None:
         write_file(alternates, os.fsencode(f"{shared}/objects\n"))
     with contextlib.suppress(FileNotFoundError):
         shutil.copyfile(os.path.join(shared, "shallow"), os.path.join(own, "shallow"))
+    # Builds often ask `git describe`, or compare with a branch.
+    refs = git.run_bytes("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+    write_file(os.path.join(own, "packed-refs"), refs)
     write_file(os.path.join(own, "HEAD"), f"{commit}\n".encode())
     # The repository itself writes the files, so that its filters apply and a partial clone fetches what it lacks.
     environment = {"GIT_DIR": shared, "GIT_WORK_TREE": directory, "GIT_INDEX_FILE": os.path.join(own, "index")}

@@ -1,6 +1,7 @@
 """Reads local branches as changes: their commit messages are their descriptions."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from kubewright.forge.branch import BaseBranch
 from kubewright.forge.local import branch_heads
@@ -8,6 +9,13 @@ from kubewright.notes.message import describe_commits
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.git import Git
 from kubewright.submitqueue.records import Change
+
+
+class _Commit(NamedTuple):
+    id: str
+    parents: str
+    author: str
+    message: str
 
 
 class Branches:
@@ -38,10 +46,11 @@ class Branches:
     def read(self) -> list[Change]:
         """The changes as they are now. A branch that has been deleted is left out."""
         heads, tip = self._heads(), None
+        commits = set(heads.values())
         for name, head in heads.items():
             if (name, head) not in self._changes:
                 tip = tip or self._base.tip()
-                self._changes[name, head] = self._describe(name, head, tip, heads.values())
+                self._changes[name, head] = self._describe(name, head, tip, commits)
         return [self._changes[name, head] for name, head in heads.items()]
 
     def is_current(self, change: Change) -> bool:
@@ -54,16 +63,17 @@ class Branches:
         return {name: head for name, head in heads.items() if head}
 
     def _describe(self, name: str, head: str, tip: str, heads: Collection[str]) -> Change:
-        shape = ["--no-commit-header", "--encoding=UTF-8", "--topo-order", "--format=%H%x00%P%x00%an%x00%B%x00"]
-        fields = self._git.run("rev-list", *shape, head, f"^{tip}").split("\0")
-        authors, messages = [], []
-        for commit, parents, author, message in zip(*(fields[offset::4] for offset in range(4)), strict=False):
-            # What lies below belongs to a branch that this one is stacked on, and is told of in its merge.
-            if commit.strip() != head and commit.strip() in heads:
-                break
-            if " " not in parents:
-                authors.append(author)
-                messages.append(message)
-        title, description = describe_commits(messages[::-1])
-        author = authors[-1] if authors else ""
+        commits = self._commits(head, tip)
+        # The commits of a branch that this one is stacked on are told of in that branch's merge.
+        if below := [commit.id for commit in commits if commit.id != head and commit.id in heads]:
+            commits = self._commits(head, tip, *below)
+        commits = [commit for commit in commits if " " not in commit.parents]
+        title, description = describe_commits([commit.message for commit in commits])
+        author = commits[0].author if commits else ""
         return Change(name, head, title or name, description, author=author, priority=int(name in self._urgent))
+
+    def _commits(self, head: str, *known: str) -> list[_Commit]:
+        """Oldest first."""
+        shape = ["--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%P%x00%an%x00%B%x00"]
+        fields = self._git.run("rev-list", *shape, "--topo-order", "--reverse", head, "--not", *known).split("\0")
+        return [_Commit(fields[at].strip(), *fields[at + 1 : at + 4]) for at in range(0, len(fields) - 3, 4)]

@@ -34,20 +34,18 @@ class Candidates:
         self._commit = lru_cache(4096)(self._write_commit)
         self._origin = lru_cache(4096)(self._read_origin)
 
-    def stack(
-        self, base: str, batches: Sequence[Sequence[Change]], *, not_before: int = 0, delay: int = 0
-    ) -> list[str]:
+    def stack(self, base: str, batches: Sequence[Sequence[Change]], *, at: int = 0, delay: int = 0) -> list[str]:
         """A commit for each change, each on top of the one before. Raises ConflictError.
 
-        A commit is dated like the newest of its inputs. A `delay` of some seconds makes the last one another commit.
+        Commits are dated `at`, or else by their inputs. A `delay` of some seconds makes the last one another commit.
         """
-        commits, tip, date = [], base, max(self._origin(base)[0], not_before)
+        commits, tip, date = [], base, self._origin(base)[0]
         for batch in batches:
             names = tuple(str(change.number or change.name) for change in batch)
             for change in batch:
                 tree = self.merged_tree(tip, change)
                 head_date, author = self._origin(change.head)
-                date = max(date, head_date, int(change.ready_at)) + (delay if change is batches[-1][-1] else 0)
+                date = at or max(date, int(change.ready_at) or head_date) + (delay if change is batches[-1][-1] else 0)
                 landing = _landing(change, names)
                 if self._squash:
                     tip = self._commit(tree, (tip,), squash_message(landing), date, author)

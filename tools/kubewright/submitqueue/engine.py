@@ -63,7 +63,7 @@ class Engine:
             journal = resources.enter_context(contextlib.closing(Journal(directory)))
             journal.prepare()
             self._ledger = Ledger(git, journal, Candidates(git, settings.method, committer), affected, clock)
-            journal.prune(clock())
+            journal.prune(self._ledger.state, clock())
             self._ledger.save()
             self._resources = resources.pop_all()
 

@@ -140,7 +140,8 @@ class Journal:
         insert = "INSERT INTO runs (at, commit_id, value) VALUES (?, ?, ?)"
         self._query(insert, run.finished, run.request.commit, _encode(run))
 
-    def prune(self, now: float) -> None:
+    def prune(self, state: State, now: float) -> None:
+        state.flaky = {name: flaky for name, flaky in state.flaky.items() if flaky.last_seen > now - _HISTORY_SECONDS}
         for table in ("verdicts", "runs"):
             self._query(f"DELETE FROM {table} WHERE at < ?", now - _HISTORY_SECONDS)
 

@@ -61,7 +61,7 @@ def _tested_commits(ledger: Ledger, entries: Sequence[int]) -> list[str]:
 def _fresh_commits(ledger: Ledger, entries: Sequence[int]) -> list[str]:
     """New commits, dated now, if every target that they affect has passed with the inputs that it has in them."""
     tip = ledger.state.header.tip
-    commits = ledger.candidates.stack(tip, [ledger.changes(entries)], not_before=int(ledger.clock()))
+    commits = ledger.candidates.stack(tip, [ledger.changes(entries)], at=int(ledger.clock()))
 
     def reached_since(other: str) -> frozenset[str]:
         if not (paths := ledger.git.changed_between(other, commits[-1])):

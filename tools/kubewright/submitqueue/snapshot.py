@@ -47,9 +47,9 @@ class Snapshot:
 
 
 def find_queues(root: str) -> list[str]:
-    """The directories, at most a few levels below a root, that hold a queue's journal."""
-    patterns = ("*/" * depth + FILE_NAME for depth in range(7))
-    found = (name for pattern in patterns for name in glob.glob(pattern, root_dir=root))
+    """The state directories in a directory of queues, in a git directory, or in the parent of one."""
+    patterns = (f"{above}*/{FILE_NAME}" for above in ("", "kubewright/queue/", "*/kubewright/queue/"))
+    found = (name for pattern in patterns for name in glob.glob(pattern, root_dir=root, include_hidden=True))
     return sorted(os.path.dirname(os.path.join(root, name)) for name in found)
 
 

@@ -42,7 +42,12 @@ def perform(assignment: Assignment) -> Outcome:
     if result.passed:
         return Outcome(True, log=assignment.log, flaky=flaky)
     failures = _with_logs(result.failures, assignment)
-    if result.outcome is not results.Outcome.FAILED or not failures:
+    if result.outcome is results.Outcome.FAILED and not failures:
+        # Bazel's events say nothing at all of a package whose BUILD file it cannot read.
+        silent = sorted(request.targets - absent - {WHOLE, *map(package_of, result.targets)})
+        failures = tuple(Failure(package, assignment.log) for package in silent)
+        return Outcome(False, failures, "does not load", assignment.log, frozenset(absent), flaky)
+    if result.outcome is not results.Outcome.FAILED:
         timed_out = result.outcome is results.Outcome.TIMED_OUT
         summary = assignment.timed_out if timed_out else f"Bazel ended with status {result.exit_code}"
         return Outcome(False, failures, summary, assignment.log, frozenset(absent), flaky)

@@ -35,7 +35,7 @@ def perform(assignment: Assignment) -> Outcome:
         grace=_GRACE_SECONDS,
     )
     if ending.timed_out or ending.cancelled:
-        _end_strays(request.id)
+        end_strays(request.id)
         return Outcome(False, summary=assignment.timed_out, log=assignment.log)
     if not ending.exit_code:
         return Outcome(True, log=assignment.log)
@@ -61,7 +61,7 @@ def _failed_tests(assignment: Assignment, report: str) -> list[str]:
     return list(dict.fromkeys(failed))
 
 
-def _end_strays(run: str) -> None:
+def end_strays(run: str) -> None:
     """Kill the run's descendants that have left its process group. They still carry its id."""
     import psutil
 

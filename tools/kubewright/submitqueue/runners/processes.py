@@ -20,6 +20,7 @@ import msgspec
 from kubewright.forge.worktree import check_out
 from kubewright.repo.git import Git
 from kubewright.submitqueue.runner import Abilities, Outcome, Request
+from kubewright.submitqueue.runners.command import end_strays
 from kubewright.submitqueue.runners.supervisor import CANCEL, ORDER, OUTCOME
 
 _KEPT_SECONDS = 14 * 24 * 3600
@@ -72,6 +73,7 @@ class ProcessRunner:
             with alive, open(os.path.join(directory, OUTCOME), encoding="ascii") as file:
                 return msgspec.convert(json.load(file), Outcome)
         except FileNotFoundError:
+            end_strays(handle)
             return Outcome(False, summary="it ended without a result", log=os.path.join(directory, "log"), lost=True)
 
     def cancel(self, handle: str) -> None:
