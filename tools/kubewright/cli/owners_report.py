@@ -10,7 +10,7 @@ from kubewright.cli.output import print_findings, print_json
 from kubewright.cli.owners_tree import Tree
 from kubewright.owners import lint
 from kubewright.owners.codeowners import export
-from kubewright.owners.names import printable
+from kubewright.owners.names import listed, printable
 from kubewright.owners.report import Load, Report, Sole, Unowned, measure
 from kubewright.repo.errors import UserError
 from kubewright.repo.workspace import Workspace
@@ -28,7 +28,11 @@ def check(arguments: argparse.Namespace) -> int:
 
 def report(arguments: argparse.Namespace) -> int:
     tree = Tree(Workspace.find(), arguments.rev)
-    measured = measure(tree.files(arguments.paths) if arguments.paths else tree.owners.source.paths(), tree.owners)
+    known = set(tree.owners.source.paths())
+    paths = tree.files(arguments.paths) if arguments.paths else sorted(known)
+    if unknown := [path or "." for path in paths if path not in known]:
+        raise UserError(f"{listed(unknown)}: git knows no file there; check the path")
+    measured = measure(paths, tree.owners)
     if arguments.format == "json":
         print_json({part: [row._asdict() for row in getattr(measured, part)] for part in Report._fields})
     elif arguments.format == "csv":

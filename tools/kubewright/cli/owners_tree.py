@@ -1,46 +1,109 @@
 """Turns the arguments of `kubewright owners` into a tree's owners and paths in that tree."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from kubewright.owners.names import ancestors, parent, quoted
 from kubewright.owners.resolver import Owners
 from kubewright.repo import config
+from kubewright.repo.errors import UserError
 from kubewright.repo.settings.owners import OwnersSettings
 from kubewright.repo.text import decode
 from kubewright.repo.workspace import Workspace
+
+_QUOTED_BY_GIT = re.compile(r'"(?:[^"\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})+"')
+# Stray spaces, or the status letters of `git diff --name-status` and `git status --short`.
+_MORE_THAN_A_PATH = re.compile(r"^\s|\s$|\t|^[MTADRCU?][ MTADRCU?] ")
 
 
 class Tree:
     """The work tree around the current directory, or one revision of its repository."""
 
     def __init__(self, workspace: Workspace, revision: str | None = None) -> None:
-        self.workspace, self._here = workspace, os.getcwd()
+        self.workspace = workspace
+        self._real_directories = {"": ""}
         self.commit = None if revision is None else workspace.git.commit(revision)
         if self.commit is None:
             self.owners = Owners.in_work_tree(workspace.root, workspace.config.get(OwnersSettings))
             return
-        # A change must not loosen the settings by which it is judged.
+        # A change must not loosen the settings by which it is judged, not even by bringing the first kubewright.toml.
         data = workspace.git.read(self.commit, config.FILE_NAME)
-        settings = workspace.config if data is None else config.parse(decode(data, config.FILE_NAME))
+        settings = config.Config() if data is None else config.parse(decode(data, config.FILE_NAME))
         self.owners = Owners.at(workspace.git, self.commit, settings.get(OwnersSettings))
 
     def path(self, argument: str) -> str:
         """A path from the root. A directory's ends in a slash, and the root's is empty."""
-        absolute, inside = os.path.normpath(os.path.join(self._here, argument)), f"{self.workspace.root}/"
-        # `relative` looks for symbolic links at every level, which for thousands of paths costs more than the answer.
-        path = absolute.removeprefix(inside) if absolute.startswith(inside) else self.workspace.relative(argument)
-        return f"{path}/" if path and (argument.endswith("/") or self.owners.source.is_directory(path)) else path
+        argument = _unquoted(argument)
+        path = self.workspace.relative(argument)
+        directory, _, name = (f"{path}/" if argument.endswith("/") else path).rpartition("/")
+        path = f"{directory if self.commit else self._real(directory)}/{name}".lstrip("/")
+        return f"{path}/" if name and self.owners.source.is_directory(path) else path
 
     def files(self, arguments: Iterable[str]) -> list[str]:
-        """The files that arguments name: all of those in a directory, and for `-` the lines of standard input."""
-        paths = [self.path(argument) for typed in arguments for argument in (_input() if typed == "-" else [typed])]
+        """The files that arguments name: all of those in a directory, and for `-` those on standard input."""
+        paths = set(self._paths(arguments))
         directories = tuple(path for path in paths if not path or path.endswith("/"))
-        inside = [path for path in self.owners.source.paths() if path.startswith(directories)] if directories else []
-        filled = {directory for directory in directories if any(path.startswith(directory) for path in inside)}
-        return sorted({*paths, *inside} - filled)
+        if not directories:
+            return sorted(paths)
+        # To git a submodule is one file, which the OWNERS files inside it do not govern.
+        inside = [path for path in self.owners.source.paths() if f"{path}/".startswith(directories)]
+        filled = {f"{directory}/".lstrip("/") for directory in ancestors(f"{path}/" for path in inside)}
+        return sorted(paths.union(inside) - filled)
+
+    def _paths(self, arguments: Iterable[str]) -> Iterator[str]:
+        here = self.workspace.relative(".")
+        for argument in arguments:
+            if argument != "-":
+                if here and "/" in argument and not argument.startswith("."):
+                    self._refuse_mix_up(argument, here, "", f"if you mean a new file here, write ./{argument}")
+                yield self.path(argument)
+                continue
+            for listed in _input():
+                if here:
+                    self._refuse_mix_up(listed, "", here, "list paths from the root, as `git diff --name-only` does")
+                yield self.workspace.relative(self.workspace.path(listed))
+
+    def _refuse_mix_up(self, path: str, start: str, other: str, advice: str) -> None:
+        """A path counted from the wrong directory would be judged by the wrong OWNERS files."""
+        meant, mistaken = (os.path.join(self.workspace.root, top, _unquoted(path)) for top in (start, other))
+        if not os.path.lexists(meant) and os.path.lexists(mistaken):
+            places = f"in {other or 'the root'}, not in {start or 'the root'}"
+            raise UserError(f"{quoted(path)} is {places}; {advice}")
+
+    def _real(self, directory: str) -> str:
+        """Where a directory is once links are followed, since an edit through a link changes the file behind it."""
+        pending = []
+        while directory not in self._real_directories:
+            pending.append(directory)
+            directory = parent(directory)
+        real = self._real_directories[directory]
+        for step in reversed(pending):
+            real = os.path.join(real, os.path.basename(step))
+            if os.path.islink(full := self.workspace.path(real)):
+                real = self.workspace.relative(os.path.realpath(full))
+            self._real_directories[step] = real
+        return real
 
 
-def _input() -> list[str]:
-    data = sys.stdin.buffer.read()
-    return [os.fsdecode(line) for line in (data.split(b"\0") if b"\0" in data else data.splitlines()) if line]
+def _input() -> Iterator[str]:
+    """The paths on standard input, one a line or separated by NULs."""
+    text = decode(sys.stdin.buffer.read(), "standard input")
+    if "\0" in text:
+        yield from filter(None, text.split("\0"))
+        return
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if not line.strip():
+            continue
+        if _MORE_THAN_A_PATH.search(line):
+            advice = "give one path a line with nothing around it, as `git diff --name-only --no-renames` does"
+            raise UserError(f"standard input:{number}: {quoted(line)} is more than a path; {advice}")
+        yield _unquoted(line)
+
+
+def _unquoted(path: str) -> str:
+    """Git prints a name with unusual characters, which all beyond ASCII are, as a string of C."""
+    if not _QUOTED_BY_GIT.fullmatch(path):
+        return path
+    return os.fsdecode(os.fsencode(path[1:-1]).decode("unicode_escape").encode("latin-1"))
