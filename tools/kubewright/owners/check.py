@@ -13,12 +13,11 @@ def check(index: Index) -> list[Finding]:
     """What is wrong with the work tree's OWNERS files. Files that git ignores do not count."""
     workspace = index.workspace
     settings = workspace.config.get(OwnersSettings)
-    directories = list(index.walk())
     found = index.find("OWNERS")
     if not found:
         return []
     if settings.markdown:
-        found += _markdown_files(index, directories)
+        found += _markdown_files(index)
     key = repr(settings), _stamps(index, [*found, "OWNERS_ALIASES", ".bazelignore"])
     last_key, inputs, findings = workspace.cache.load(_CACHE_NAME) or (None, {}, [])
     if last_key != key or _stamps(index, list(inputs)) != inputs:
@@ -57,6 +56,6 @@ def _stamps(index: Index, paths: list[str]) -> dict[str, int]:
     return {path: index.file_stamp(path) for path in paths}
 
 
-def _markdown_files(index: Index, directories: list[str]) -> list[str]:
-    names = ((directory, name) for directory in directories for name in index.listing(directory).files)
+def _markdown_files(index: Index) -> list[str]:
+    names = ((directory, name) for directory in index.walk() for name in index.listing(directory).files)
     return [f"{directory}/{name}".lstrip("/") for directory, name in names if name.endswith(".md")]
