@@ -15,6 +15,7 @@ STYLES = [
     b"approvers:\n- b\n- z\nreviewers:\n- z # why\n\n# trailing\n",
     b"\xef\xbb\xbfapprovers:\r\n    - a  \r\n    - @Z\r\n",
     b"approvers:\n  - z\n  - a",
+    b"approvers:\r\n  - a\r\n  # - z",
     b"approvers:\r- a\r",
     b"approvers:\r\n- a\n- z\r\nlabels:\n- l\n",
     b"---\n# caf\xc3\xa9 \xf0\x9f\x98\x80\napprovers: [ a, 'z' ]  # two\n...\n",
@@ -53,6 +54,8 @@ def test_an_add_followed_by_a_remove_restores_the_file(repo, text, flags):
         ),
         ("reviewers: [\n  a, # why\n  b\n]\n", "remove a .", "reviewers: [\n  b\n]\n"),
         ("reviewers: &all\n- a\n- b\napprovers: *all\n", "remove a .", "reviewers: &all\n- b\napprovers: *all\n"),
+        ("approvers:\n- a\n", "remove a . --emeritus", "emeritus_approvers:\n- a\n"),
+        ("labels:\n  - l\n  # - m\n# end\n", "add a", "labels:\n  - l\n  # - m\nreviewers:\n  - a\n# end\n"),
         ("reviewers:\n- a\n- b\nlabels:\n- a\n", "remove a,b .", "labels:\n- a\n"),
         (
             "approvers:\n- a\n- b\nreviewers:\n- a\n- c\n",
@@ -96,6 +99,12 @@ def test_an_unsafe_edit_is_refused_and_changes_nothing(repo, text, command, word
 def test_a_file_that_only_a_filter_covers_keeps_its_approver(repo):
     repo.write({"OWNERS": "filters:\n  OWNERS: {approvers: [root]}\n  go$: {approvers: [go]}\n", "a.go": ""})
     assert "leave a.go without" in repo.run("owners", "remove", "go").stderr
+
+
+def test_a_removed_person_does_not_come_back_with_a_filter_that_was_disabled(repo):
+    repo.write(ROOT | {"net/OWNERS": "approvers: [leaver]\nfilters:\n  '.*':\n    approvers: [leaver, root]\n"})
+    assert repo.run("owners", "remove", "leaver").status == 0
+    assert repo.run("owners", "approved", "--by", "leaver", "net/a.go").status == 1
 
 
 ALIASES = """\

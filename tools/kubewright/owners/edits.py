@@ -83,11 +83,11 @@ def place_in_alias(owners: Owners, alias: str, login: str) -> Place:
 
 
 def places_in_files(files: Iterable[OwnersFile]) -> list[Place]:
-    """Every login and alias that some OWNERS files grant a role."""
+    """Every login and alias that some OWNERS files give a role. An edit may enable filters, so disabled ones count."""
     return [
         Place(file.path, _keys(rule, role), entry.name)
         for file in files
-        for rule in file.rules
+        for rule in (*file.rules, *file.disabled)
         for role in PEOPLE_ROLES
         for entry in rule.lists.get(role, ())
     ]

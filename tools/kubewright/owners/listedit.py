@@ -33,6 +33,8 @@ class Document:
         first_end = _LINE_END.search(text)
         self._newline = (first_end and first_end[0]) or "\n"
         self._load(text)
+        # Taken now, since a removal may take the only list that shows it.
+        self._list_indent = self._usual_indent()
 
     def names(self) -> set[tuple[Keys, str]]:
         """Every name in every list, in its normal spelling."""
@@ -122,7 +124,8 @@ class Document:
     def _add_keys(self, trail: list[Step], missing: Keys, name: str) -> None:
         holder = trail[-1][2] if trail else self._root
         if isinstance(holder, Mapping) and not holder.flow:
-            column, position = self._column(holder.pairs[-1][0]), _content_end(holder)
+            column = self._column(holder.pairs[-1][0])
+            position = self._past_comments(_content_end(holder), column)
         elif holder is None:
             column, position = 0, len(self.text.removesuffix("\n").removesuffix("\r"))
         elif isinstance(holder, Scalar) and not holder.text:
@@ -130,11 +133,17 @@ class Document:
         else:
             raise self.refusal(holder.line)
         lines = [f"{' ' * (column + 2 * depth)}{_spelled(key)}:" for depth, key in enumerate(missing)]
-        lines.append(f"{' ' * (column + 2 * (len(missing) - 1) + self._usual_indent())}- {_spelled(name)}")
+        lines.append(f"{' ' * (column + 2 * (len(missing) - 1) + self._list_indent)}- {_spelled(name)}")
         if self.text:
             self._add_lines(position, lines)
         else:
             self._splice(0, 0, self._newline.join([*lines, ""]))
+
+    def _past_comments(self, position: int, column: int) -> int:
+        """Comments indented beyond a column belong to the list above them, so a new key goes below."""
+        comments = re.compile(rf"(?:(?:\r\n?|\n) {{{column + 1},}}#[^\r\n]*)+")
+        found = comments.match(self.text, self._line_end(position))
+        return found.end() if found else position
 
     def _add_first(self, trail: list[Step], name: str) -> None:
         holder, key, node = trail[-1]
@@ -145,7 +154,7 @@ class Document:
         elif self._goes_with_items(trail, key):
             self._splice(node.end, node.end, f" [ {_spelled(name)} ]")
         else:
-            self._add_lines(node.end, [f"{' ' * (self._column(key) + self._usual_indent())}- {_spelled(name)}"])
+            self._add_lines(node.end, [f"{' ' * (self._column(key) + self._list_indent)}- {_spelled(name)}"])
 
     def _place_for(self, name: str, key: Scalar, items: list[Scalar]) -> int:
         """The position whose line the name follows: a sorted list stays sorted, unless comments divide it."""

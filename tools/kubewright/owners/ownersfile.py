@@ -51,6 +51,8 @@ class OwnersFile(NamedTuple):
     findings: tuple[Finding, ...] = ()
     broken: Finding | None = None
     """The finding that keeps the file from being used."""
+    disabled: tuple[Rule, ...] = ()
+    """The filters that a top-level list switches off. They grant nothing until it goes."""
 
 
 def parse(data: bytes, path: str) -> OwnersFile:
@@ -97,14 +99,13 @@ class _Reader:
         options = self._keys(keys.get("options"), _OPTIONS, '"options"')
         flags = [self._flag(name, options.get(name)) for name in _OPTIONS]
         top = Rule(None, 1, self._lists(keys))
-        rules = list(self._filters(keys.get("filters")))
-        if top.lists:
-            if rules:
-                self._note_disabled(rules, top)
-            rules = [top]
+        filters = tuple(self._filters(keys.get("filters")))
+        rules, disabled = ((top,), filters) if top.lists else (filters, ())
+        if disabled:
+            self._note_disabled(disabled, top)
         if self._broken:
             return OwnersFile(self._path, findings=tuple(self.findings), broken=self._broken)
-        return OwnersFile(self._path, tuple(rules), flags[0], flags[1], tuple(self.findings))
+        return OwnersFile(self._path, rules, flags[0], flags[1], tuple(self.findings), disabled=disabled)
 
     def _note(self, line: int, message: str, *, breaks: bool = False, fails: bool = False) -> None:
         if len(self.findings) == MAX_FINDINGS:
@@ -198,7 +199,7 @@ class _Reader:
             rules[key.text] = Rule(pattern, key.line, lists, filtered=True)
         return iter(rules.values())
 
-    def _note_disabled(self, filters: list[Rule], top: Rule) -> None:
+    def _note_disabled(self, filters: tuple[Rule, ...], top: Rule) -> None:
         role, entries = next(iter(top.lists.items()))
         message = f'the top-level "{role}" on line {entries[0].line} disables every filter; move it under a filter ".*"'
         loses_approvers = any(APPROVERS in rule.lists for rule in filters)
