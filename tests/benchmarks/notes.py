@@ -74,8 +74,8 @@ def description(chance):
     return text.replace("\n", "\r\n")
 
 
-def generate(root, merges):
-    """A history of `merges` pull requests of one commit each, after the tag `start`."""
+def history(merges):
+    """For `git fast-import`: `merges` pull requests of one commit each, after the tag `start`."""
     chance = random.Random(merges)
 
     def commit(mark, message, *parents):
@@ -83,13 +83,18 @@ def generate(root, merges):
         links = "".join(f"{word} :{parent}\n" for word, parent in zip(("from", "merge"), parents, strict=False))
         return f"{head}data {len(message)}\n{message}\n{links}"
 
-    stream = [commit(1, "Start"), "reset refs/tags/start\nfrom :1\n"]
+    yield commit(1, "Start") + "reset refs/tags/start\nfrom :1\n"
     for number in range(1, merges + 1):
         title, tip = sentence(chance, 7), 2 * number - 1
         message = f"Merge pull request #{number} from author/topic\n\n{BANNER}\n\n{title}\n\n{description(chance)}"
-        stream += [commit(tip + 1, title, tip), commit(tip + 2, message, tip, tip + 1)]
+        yield commit(tip + 1, title, tip) + commit(tip + 2, message, tip, tip + 1)
+
+
+def generate(root, merges):
+    """Streams the history, since a child's peak memory is never reported as less than this process's."""
     subprocess.run(["git", "init", "-q", "-b", "main", root], check=True)
-    subprocess.run(["git", "fast-import", "--quiet"], input="".join(stream).encode(), cwd=root, check=True)
+    with subprocess.Popen(["git", "fast-import", "--quiet"], stdin=subprocess.PIPE, cwd=root) as importer:
+        importer.stdin.writelines(map(str.encode, history(merges)))
     return root
 
 
