@@ -5,9 +5,13 @@ import pytest
 from kubewright.repo import yamlfile
 
 
+def load(text):
+    return yamlfile.plain(yamlfile.parse(text, "f"))
+
+
 def test_plain_data_converts_only_what_is_unmistakable():
     text = "1: [12, -3, 007, 1.10, no, true, 'true', ~, 2020-13-45, !!python/name:os.system x]"
-    assert yamlfile.load(text, "f") == {"1": [12, -3, "007", "1.10", "no", True, "true", None, "2020-13-45", "x"]}
+    assert load(text) == {"1": [12, -3, "007", "1.10", "no", True, "true", None, "2020-13-45", "x"]}
 
 
 def test_nodes_know_their_line_and_slice():
@@ -17,7 +21,7 @@ def test_nodes_know_their_line_and_slice():
 
 
 def test_a_mappings_own_keys_override_merged_ones():
-    assert yamlfile.load("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}", "f")["b"] == {"x": 1, "y": 3}
+    assert load("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}")["b"] == {"x": 1, "y": 3}
 
 
 def test_empty_documents_are_left_out():

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from kubewright.repo.errors import UserError
+from kubewright.repo.text import decode
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 50
@@ -125,20 +126,15 @@ def plain(node: Node | None) -> Any:
     return node.text
 
 
-def load(source: bytes | str, path: str) -> Any:
-    """The one document in a file, as plain data."""
-    return plain(parse(source, path))
-
-
 def _text_of(source: bytes | str, path: str) -> str:
     if len(source) > MAX_BYTES:
         raise YamlError(path, 0, f"the file is larger than the limit of {MAX_BYTES:,} bytes; make it smaller")
     data = source if isinstance(source, bytes) else source.encode(errors="surrogatepass")
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise YamlError(path, line, "this is not UTF-8 text; save the file as UTF-8") from None
+        return decode(data, "")
+    except UserError as error:
+        _, line, problem = error.place()
+        raise YamlError(path, line, problem) from None
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> YamlError:
