@@ -157,18 +157,33 @@ def test_a_source_that_its_build_file_does_not_list_reaches_its_package(repo):
     assert reached(repo, "base/new.go") == BASE_AND_APP
 
 
-@pytest.mark.parametrize("path", ["README.md", "docs/picture.png", "base/OWNERS", ".github/workflows/ci.yaml"])
+@pytest.mark.parametrize(
+    "path", ["README.md", "docs/picture.png", "base/OWNERS", "AUTHORS", ".github/workflows/ci.yaml"]
+)
 def test_what_only_people_read_reaches_nothing(repo, path):
     repo.write({path: ""})
     assert reached(repo, path) == []
 
 
-def test_a_file_without_a_place_reaches_everything_unless_the_settings_ignore_it(repo):
+def test_a_file_without_a_place_reaches_everything(repo):
     repo.write({"hack/settings.cfg": ""})
     found = answer(repo, "hack/settings.cfg")
     assert found.everything and found.reason.startswith("hack/settings.cfg belongs to no target")
     assert found.labels == [*BASE_AND_APP, "//other:lib", "//other:test"]
-    assert reached(repo, "hack/settings.cfg", settings=AffectedSettings(ignore=("hack/**",))) == []
+
+
+@pytest.mark.parametrize("pattern", ["hack/**", "hack", "hack/", "/hack", "./hack/*", "**/*.cfg"])
+def test_the_settings_can_ignore_a_file_or_its_directory(repo, pattern):
+    settings = AffectedSettings(ignore=(pattern,))
+    assert reached(repo, "hack/ci/settings.cfg", settings=settings) == []
+    assert answer(repo, "hacks/settings.ini", settings=settings).everything
+
+
+def test_the_links_that_bazel_leaves_behind_are_no_change(repo):
+    (repo.root / "bazel-out").symlink_to("/cache/execroot/_main/bazel-out")
+    (repo.root / "bazel-notes").symlink_to("/elsewhere")
+    assert reached(repo, "bazel-out", "base/lib_test.go") == ["//base:test"]
+    assert answer(repo, "bazel-notes").everything
 
 
 def test_the_cache_follows_a_macro_and_a_glob_outside_the_package_directory(repo):

@@ -89,6 +89,23 @@ def test_an_ordinary_python_package_stays_exact(repo):
     assert reached(repo, B_TEST) == ["//b:test"]
 
 
+def test_the_usual_set_up_of_the_python_plugin_is_not_reached_by_every_change(repo):
+    loads = """
+        load("@pip//:requirements.bzl", "all_whl_requirements")
+        load("@rules_python_gazelle_plugin//modules_mapping:def.bzl", "modules_mapping")
+        modules_mapping(name = "modules", wheels = all_whl_requirements)
+    """
+    repo.write({"BUILD": loads})
+    assert reached(repo, B_TEST) == ["//b:test"]
+    assert reached(repo, "README.md") == []
+
+
+def test_a_license_target_is_reached_by_the_file_that_it_reads_by_default(repo):
+    repo.write({"p/BUILD": 'load("@rules_license//rules:license.bzl", "license")\nlicense(name = "license")'})
+    assert reached(repo, "p/LICENSE") == ["//p:all"]
+    assert reached(repo, "p/README.md") == []
+
+
 def test_a_macro_of_a_public_rule_set_depends_on_its_arguments_and_its_package(repo):
     repo.write({"p/BUILD": 'load("@rules_pkg//:pkg.bzl", "pkg_tar")\npkg_tar(name = "tar", srcs = ["//a:test"])'})
     repo.write({"u/BUILD": 'filegroup(name = "u", srcs = ["//p:tar.tgz"])'})

@@ -28,7 +28,8 @@ _SHAPES_EVERY_BUILD = Glob(
 _READ_BY_PEOPLE = (
     *("**/*.md", "**/*.rst", "**/*.adoc", "docs/**", ".github/**", "**/README*", "**/LICENSE*", "**/NOTICE*"),
     *("**/OWNERS", "OWNERS_ALIASES", "**/CODEOWNERS", "**/SECURITY_CONTACTS", "**/.import-restrictions"),
-    *("**/.gitignore", "**/.editorconfig"),
+    *("**/AUTHORS", "**/CHANGELOG", "**/CONTRIBUTORS", "**/COPYING", "**/MAINTAINERS"),
+    *("**/.gitignore", "**/.editorconfig", ".mailmap"),
 )
 _SOURCE_SUFFIXES = (".go", ".proto", ".py", ".pyi")
 
@@ -56,7 +57,7 @@ class Affected(NamedTuple):
 
 def affected(index: Index, changed: Iterable[str]) -> Affected:
     """What the changed, added and deleted paths reach in the work tree, which must already hold the change."""
-    paths = sorted({path.rstrip("/") for path in changed})
+    paths = sorted({path.rstrip("/") for path in changed if not _is_output_link(index, path)})
     if not paths:
         return Affected([], [], [], [], False, "", [], [])
     graph = target_graph(index)
@@ -66,13 +67,20 @@ def affected(index: Index, changed: Iterable[str]) -> Affected:
     return _answer(graph, every_rule if reason else reach.rules, reason)
 
 
+def _is_output_link(index: Index, path: str) -> bool:
+    """Bazel leaves bazel-bin and its like at the root, where git lists them unless told to ignore them."""
+    if not path.startswith("bazel-") or "/" in path or not os.path.islink(link := index.workspace.path(path)):
+        return False
+    return "/execroot/" in os.readlink(link)
+
+
 def _reasons_to_widen(index: Index, graph: Graph, reach: Reach, paths: list[str]) -> Iterator[str]:
     """Spreads the change as it goes, so that `reach` is complete if there is no reason."""
     yield from graph.foundations.notes
     aliases = {path: graph.places.aliases(path) for path in paths}
     for path in paths:
         yield from filter(None, (_shapes_every_build(alias, graph.foundations) for alias in aliases[path]))
-    ignored = Glob(_READ_BY_PEOPLE + index.workspace.config.get(AffectedSettings).ignore)
+    ignored = _ignored(index.workspace.config.get(AffectedSettings))
     rewritten = {path.rpartition("/")[0] for path in paths if path.rpartition("/")[2] in BUILD_NAMES}
     owners: set[str] = set()
     for path in paths:
@@ -81,7 +89,7 @@ def _reasons_to_widen(index: Index, graph: Graph, reach: Reach, paths: list[str]
         if not inert:
             owners.update(_owner(alias, graph) for alias in aliases[path])
         if not any(placed) and not inert and not _place_by_package(index, graph, reach, path, rewritten):
-            yield f"{path} belongs to no target, so it is not known what reads it"
+            yield f"{path} belongs to no target; if no build reads it, add it to `ignore` under [affected]"
     for directory in owners:
         # A macro from outside may read any file of the package that calls it.
         reach.flagged(directory, records.UNNAMED)
@@ -90,6 +98,11 @@ def _reasons_to_widen(index: Index, graph: Graph, reach: Reach, paths: list[str]
             reach.flagged(directory, records.BLIND)
     reach.spread()
     yield from _reached_foundations(graph, reach)
+
+
+def _ignored(settings: AffectedSettings) -> Glob:
+    """A pattern that names a directory, with or without slashes around it, stands for all below it too."""
+    return Glob([*_READ_BY_PEOPLE, *(f"{pattern.removeprefix('./').strip('/')}/**" for pattern in settings.ignore)])
 
 
 def _shapes_every_build(path: str, base: Foundations) -> str:

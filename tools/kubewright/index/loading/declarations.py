@@ -91,7 +91,7 @@ class Declaration:
         self._flags = records.UNNAMED | records.TOOLCHAIN | records.TEST * ("test" in macro.kind)
         if macro.trust is not Trust.MACRO or macro.repo not in rule_sets.PACKAGING:
             self._flags |= records.ANY_OUTPUT | records.TEST
-        self._depend([macro, args])
+        self._depend([macro, args, rule_sets.DEFAULT_FILES.get((macro.repo, macro.kind))])
         for key, value in attrs.items():
             self._take(value, key in _OUTPUT_NAMES, words=key not in ("name", "tags"))
         return self._finish({"name": attrs.get("name")})

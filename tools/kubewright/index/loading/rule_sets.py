@@ -33,11 +33,17 @@ PACKAGING = frozenset(_PACKAGING.split())
 NEVER_LABELS = frozenset(_NEVER_LABELS.split())
 """The attributes that hold no label in any native rule, nor in any rule that is known to declare one target."""
 
+DEFAULT_FILES = {("rules_license", "license"): "LICENSE"}
+"""The file of the calling package that a macro reads unasked, where it is one that otherwise reaches nothing."""
+
 _PUBLIC = PACKAGING.union(_LANGUAGES.split())
 _SINGLE_TARGET = frozenset(_RULES.split())
 
 # What pip's repository offers, under whatever name it was given.
-_REQUIREMENTS = frozenset(("requirement", "whl_requirement", "data_requirement", "all_requirements"))
+_REQUIREMENTS = (
+    *("requirement", "whl_requirement", "data_requirement", "dist_info_requirement", "entry_point"),
+    *("all_requirements", "all_whl_requirements", "all_whl_requirements_by_package", "all_data_requirements"),
+)
 _PASS_THROUGH = frozenset(("dicts.add", "dicts.omit", "dicts.pick", "selects.with_or_dict"))
 
 
