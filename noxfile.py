@@ -75,6 +75,8 @@ def lock(session: nox.Session) -> None:
     """Rewrite the pins of libraries, with arguments for `uv pip compile`; or, given `programs [NAME...]`, of those."""
     if session.posargs[:1] != ["programs"]:
         libraries.lock(session.posargs)
+        _use(session, libraries.environment())
+        session.run("kubewright", "build-files", "update-manifest")
         return
     known = {program.name: program for program in programs.PROGRAMS}
     for name in session.posargs[1:] or known:
@@ -151,7 +153,8 @@ def bench(session: nox.Session) -> None:
 def _use(session: nox.Session, *directories: Path) -> None:
     """Put directories first on PATH, and hide the settings that belong to the machine's own Python and Go."""
     os.environ["PATH"] = os.pathsep.join([*map(str, directories), os.environ["PATH"]])
-    session.env.update({"PATH": os.environ["PATH"], "PYTHONHOME": None, "PYTHONPATH": None, "GOROOT": None})
+    session.env["PATH"] = os.environ["PATH"]
+    session.env.update(dict.fromkeys(("CONDA_PREFIX", "GOROOT", "PYTHONHOME", "PYTHONPATH", "VIRTUAL_ENV")))
 
 
 def _pytest(session: nox.Session, folder: str) -> None:

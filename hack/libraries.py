@@ -13,8 +13,8 @@ from hack.store import LOCAL, PINS, ROOT, ensure, shared
 
 # Each file of pins, and the parts of pyproject.toml that it holds.
 PIN_FILES = {
-    "libraries": ["pyproject.toml", "--all-extras", "--group=components", "--group=tests"],
-    **{group: [f"--group={group}"] for group in ("bench", "browser", "build", "lint", "schemas", "tasks")},
+    "libraries": ["pyproject.toml", "--all-extras", "--group=build", "--group=components", "--group=tests"],
+    **{group: [f"--group={group}"] for group in ("bench", "browser", "lint", "schemas", "tasks")},
 }
 
 # uv would choose wheels by this machine's glibc, and images would then differ from machine to machine.
@@ -26,7 +26,7 @@ def environment(name: str = "default", groups: Sequence[str] = (), *, editable: 
 
     If it is not editable, kubewright is installed anew from its wheel and compiled, as users get it.
     """
-    files = [PINS / f"{group}.txt" for group in ("libraries", "build", *groups)]
+    files = [PINS / f"{group}.txt" for group in ("libraries", *groups)]
     python = _interpreter()
 
     def install_kubewright(directory: Path, *how: str) -> None:

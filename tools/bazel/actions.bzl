@@ -5,8 +5,8 @@ INTERPRETER = {"_python": attr.label(default = "@runtime//:python", allow_single
 # No environment, site-packages or script directory on the path, and no bytecode written.
 PYTHON_FLAGS = ["-I", "-S", "-B"]
 
-def script(name):
-    return attr.label(default = Label("//tools/bazel:" + name), allow_single_file = True)
+def script(label):
+    return attr.label(default = label, allow_single_file = True)
 
 def runfiles_path(ctx, file):
     """Where a file lies below the root of a runfiles tree."""

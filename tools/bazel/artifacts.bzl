@@ -24,7 +24,7 @@ def _py_archive(ctx):
 py_archive = rule(
     _py_archive,
     doc = "BINARY.pyz: the program and its libraries in one file, which runs on the pinned minor version of Python.",
-    attrs = _BINARY | {"_archive": script("archive.py"), "_main": script("archive_main.py")},
+    attrs = _BINARY | {"_archive": script("//tools/bazel:archive.py"), "_main": script("//tools/bazel:archive_main.py")},
 )
 
 def _layer(ctx, name, files, **request):
@@ -45,7 +45,7 @@ base_layer = rule(
     doc = "The layer that all images share: glibc, the pinned interpreter and its standard library.",
     attrs = INTERPRETER | {
         "etc": attr.label_list(allow_files = True),
-        "_layer": script("layer.py"),
+        "_layer": script("//tools/bazel:layer.py"),
         "_system": attr.label(default = "@runtime//:system"),
     },
 )
@@ -73,7 +73,7 @@ py_image = rule(
     doc = "BINARY.oci.tar: an OCI image layout for linux/amd64, which starts the program as a user without rights.",
     attrs = _BINARY | {
         "_base": attr.label(default = "//tools/bazel:base_layer", allow_single_file = True),
-        "_image": script("image.py"),
-        "_layer": script("layer.py"),
+        "_image": script("//tools/bazel:image.py"),
+        "_layer": script("//tools/bazel:layer.py"),
     },
 )

@@ -20,7 +20,7 @@ _ATTRS = INTERPRETER | {
 _PROGRAM_ATTRS = _ATTRS | {
     "env": attr.string_dict(),
     "main": attr.label(allow_single_file = [".py"]),
-    "_start": script("start.py.tpl"),
+    "_start": script("//tools/bazel:start.py.tpl"),
 }
 
 # A test is started inside its runfiles and told where they are. A program has them beside it.
@@ -68,7 +68,7 @@ def _py_library(ctx):
         ImportsInfo(imports = _imports(ctx, ctx.attr.deps)),
     ]
 
-py_library = rule(_py_library, attrs = _ATTRS | {"_bytecode": script("bytecode.py")})
+py_library = rule(_py_library, attrs = _ATTRS | {"_bytecode": script("//tools/bazel:bytecode.py")})
 
 def _program(ctx, main, deps, arguments):
     start = ctx.actions.declare_file(ctx.label.name + ".start")
@@ -118,6 +118,6 @@ py_test = rule(
     test = True,
     attrs = _PROGRAM_ATTRS | {
         "_pytest": attr.label(default = "//tools/bazel:pytest", providers = [ImportsInfo]),
-        "_pytest_main": script("pytest_main.py"),
+        "_pytest_main": script("//tools/bazel:pytest_main.py"),
     },
 )
