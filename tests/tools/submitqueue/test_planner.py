@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from kubewright.submitqueue.board import EVERYTHING, WHOLE, Board, Purpose, Rates
+from kubewright.submitqueue.board import EVERYTHING, WHOLE, Board, Job, Purpose, Rates
 from kubewright.submitqueue.planner import plan
 from kubewright.submitqueue.policy import Policy, attempts
 
@@ -89,6 +89,15 @@ def test_a_long_line_is_screened_side_by_side_when_only_a_status_is_known():
     jobs = plan(board, Policy(workers=4)).start
     assert {job.purpose for job in jobs} == {Purpose.SCREEN}
     assert [change for job in jobs for change in job.changes] == list(range(1, 29))
+
+
+def test_a_screened_group_whose_every_part_passes_was_a_flake():
+    board, flakes = board_of(*[EVERYTHING] * 3), []
+    failed = board.start(Job(Purpose.SCREEN, (1, 2, 3), EVERYTHING))
+    board.record(failed, frozenset(), EVERYTHING)
+    for part in ((1,), (2,), (3,)):
+        flakes.append(board.record(board.start(Job(Purpose.SCREEN, part, EVERYTHING)), EVERYTHING, frozenset()))
+    assert flakes == [[], [], [(WHOLE, failed)]]
 
 
 def test_retries_grow_with_flakiness_but_are_bounded():

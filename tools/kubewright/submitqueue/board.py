@@ -168,7 +168,7 @@ class Board:
             if not (cleared <= entry.cleared and doubts <= entry.doubts):
                 self.amend(change, cleared=entry.cleared | cleared, doubts=entry.doubts | doubts)
         if trial.purpose is Purpose.SCREEN:
-            self._screen(trial)
+            flakes += [flake for flake in self._screen(trial) if flake not in flakes]
         elif len(trial.changes) == 1:
             flakes += [flake for flake in self._judge(trial, self.entries[trial.changes[0]]) if flake not in flakes]
         runs, seen = self.rates.runs * _MEMORY + 1, self.rates.flakes * _MEMORY + len({flake.trial for flake in flakes})
@@ -198,14 +198,16 @@ class Board:
         self.discard(self.trials)
         self.release(self.entries)
 
-    def _screen(self, trial: Trial) -> None:
-        """A half that fails takes over its group's doubt. A half that passes leaves it to the other."""
+    def _screen(self, trial: Trial) -> list[Flake]:
+        """A half that fails takes over its group's doubt. A half that passes leaves it to the other, if there is one."""
         groups = {self.entries[change].red_group for change in trial.changes} - {0}
         self.release([entry.id for entry in self.entries.values() if trial.failed and entry.red_group in groups])
         for change in trial.changes:
             self.amend(change, red_group=trial.id if trial.failed else 0)
         if trial.failed and len(trial.changes) == 1:
             self.suspect(trial.changes[0], Suspicion(WHOLE, trial.id, strikes=1))
+        emptied = groups - {entry.red_group for entry in self.entries.values()}
+        return [Flake(WHOLE, group) for group in emptied if trial.passed]
 
     def _judge(self, trial: Trial, entry: Entry) -> list[Flake]:
         """A judgement stands though the base has moved meanwhile, or a busy queue would never finish one."""
@@ -237,7 +239,10 @@ class Board:
         return flakes
 
     def _remove(self, change: int, landed: bool) -> None:
-        targets = self.entries.pop(change).targets
+        removed = self.entries.pop(change)
+        targets = removed.targets
+        if removed.red_group and not landed:
+            self.release([entry.id for entry in self.entries.values() if entry.red_group == removed.red_group])
         for trial in list(self.trials.values()):
             included = change in trial.changes
             if included and not landed and trial.purpose is Purpose.SCREEN:

@@ -116,6 +116,7 @@ class Journal:
         """Commit the state. Records never change in place, so only those that were replaced are written."""
         suspicions = [entry.suspicion for entry in state.board.entries.values() if entry.suspicion]
         cited = {number for suspicion in suspicions for number in (suspicion.since, suspicion.judged)}
+        cited |= {entry.red_group for entry in state.board.entries.values()}
         for number in state.runs.keys() - state.board.trials.keys() - cited:
             del state.runs[number]
         rows = _rows(state)
