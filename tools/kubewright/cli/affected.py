@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from kubewright.cli.output import add_format, print_json
+from kubewright.repo.paths import base
 
 if TYPE_CHECKING:
     from kubewright.index.affected import Affected
@@ -70,7 +71,7 @@ def require_bazel_root(workspace: Workspace) -> None:
     if nearest(workspace.root, BAZEL_ROOT_FILES) == workspace.root:
         return
     index = Index(workspace)
-    for directory in index.walk(prune=lambda path: path.rpartition("/")[2] in _OTHER_PROJECTS):
+    for directory in index.walk(prune=lambda path: base(path) in _OTHER_PROJECTS):
         if found := sorted({*index.listing(directory).files}.intersection(BAZEL_ROOT_FILES)):
             raise UserError(f"{directory}/{found[0]}: a Bazel workspace must be at the root of its git repository")
 

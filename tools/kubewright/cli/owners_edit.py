@@ -11,9 +11,10 @@ from kubewright.cli.owners_tree import Tree
 from kubewright.owners import edits, history
 from kubewright.owners import prune as pruning
 from kubewright.owners.edits import Place
-from kubewright.owners.names import ALIASES, OWNERS, REVIEWERS, listed, normal, owners_path, parent
+from kubewright.owners.names import ALIASES, OWNERS, REVIEWERS, is_emeritus, listed, normal, owners_path
 from kubewright.owners.resolver import Owners
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import base, parent
 from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import Edit, apply_edits, unified_diff
 
@@ -92,7 +93,7 @@ def _tree(arguments: argparse.Namespace) -> Tree:
 
 def _directory(tree: Tree, argument: str) -> str:
     path = tree.workspace.relative(argument)
-    directory = parent(path) if path.rpartition("/")[2] == OWNERS else path
+    directory = parent(path) if base(path) == OWNERS else path
     if directory and not tree.owners.source.is_directory(directory):
         raise UserError(f"{argument}: this is not a directory; separate several logins with commas")
     return directory
@@ -123,7 +124,7 @@ def _within_reach(tree: Tree, arguments: argparse.Namespace, names: set[str]) ->
 
 def _alias_advice(owners: Owners, names: set[str]) -> str:
     groups = owners.aliases.groups.items()
-    holding = [name for name, alias in groups if any(m.name in names for m in alias.members) and "emeritus" not in name]
+    holding = [name for name, alias in groups if any(m.name in names for m in alias.members) and not is_emeritus(name)]
     return f"; still a member of {listed(holding)}, which --alias edits" if holding else ""
 
 

@@ -5,10 +5,11 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 
-from kubewright.owners.names import ancestors, parent, quoted
+from kubewright.owners.names import quoted
 from kubewright.owners.resolver import Owners
 from kubewright.repo import config
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import base, child, directories_of, parent, steps_down_to
 from kubewright.repo.settings.owners import OwnersSettings
 from kubewright.repo.text import decode
 from kubewright.repo.workspace import Workspace
@@ -49,7 +50,7 @@ class Tree:
             return sorted(paths)
         # To git a submodule is one file, which the OWNERS files inside it do not govern.
         inside = [path for path in self.owners.source.paths() if f"{path}/".startswith(directories)]
-        filled = {f"{directory}/".lstrip("/") for directory in ancestors(f"{path}/" for path in inside)}
+        filled = {f"{directory}/".lstrip("/") for directory in directories_of(f"{path}/" for path in inside)}
         return sorted(paths.union(inside) - filled)
 
     def _paths(self, arguments: Iterable[str]) -> Iterator[str]:
@@ -74,17 +75,12 @@ class Tree:
 
     def _real(self, directory: str) -> str:
         """Where a directory is once links are followed, since an edit through a link changes the file behind it."""
-        pending = []
-        while directory not in self._real_directories:
-            pending.append(directory)
-            directory = parent(directory)
-        real = self._real_directories[directory]
-        for step in reversed(pending):
-            real = os.path.join(real, os.path.basename(step))
+        for step in steps_down_to(directory, self._real_directories):
+            real = child(self._real_directories[parent(step)], base(step))
             if os.path.islink(full := self.workspace.path(real)):
                 real = self.workspace.relative(os.path.realpath(full))
             self._real_directories[step] = real
-        return real
+        return self._real_directories[directory]
 
 
 def _input() -> Iterator[str]:

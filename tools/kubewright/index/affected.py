@@ -7,11 +7,12 @@ from typing import NamedTuple
 from kubewright.index.foundations import ROOT_FILES, WILDCARDS, Foundations
 from kubewright.index.loading import records
 from kubewright.index.loading.globs import Glob
-from kubewright.index.packages import BUILD_NAMES, ancestors, is_within
+from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.reach import Reach, RuleId
 from kubewright.index.targets import PRELUDE, Graph, target_graph
 from kubewright.index.tree import Index
 from kubewright.repo.config import FILE_NAME
+from kubewright.repo.paths import ancestors, base, parent, within
 from kubewright.repo.settings.affected import AffectedSettings
 
 _SETUP = (*ROOT_FILES, ".bazelignore", ".bazeliskrc", ".bazelversion", ".gitmodules", "tools/bazel", PRELUDE, FILE_NAME)
@@ -81,7 +82,7 @@ def _reasons_to_widen(index: Index, graph: Graph, reach: Reach, paths: list[str]
     for path in paths:
         yield from filter(None, (_shapes_every_build(alias, graph.foundations) for alias in aliases[path]))
     ignored = _ignored(index.workspace.config.get(AffectedSettings))
-    rewritten = {path.rpartition("/")[0] for path in paths if path.rpartition("/")[2] in BUILD_NAMES}
+    rewritten = {parent(path) for path in paths if base(path) in BUILD_NAMES}
     owners: set[str] = set()
     for path in paths:
         inert = ignored.matches(path)
@@ -105,10 +106,10 @@ def _ignored(settings: AffectedSettings) -> Glob:
     return Glob([*_READ_BY_PEOPLE, *(f"{pattern.removeprefix('./').strip('/')}/**" for pattern in settings.ignore)])
 
 
-def _shapes_every_build(path: str, base: Foundations) -> str:
+def _shapes_every_build(path: str, foundations: Foundations) -> str:
     if _SHAPES_EVERY_BUILD.matches(path):
         return f"{path} changed"
-    sources = [base.files.get(path), *(base.directories.get(directory) for directory in (path, *ancestors(path)))]
+    sources = [foundations.files.get(path), *map(foundations.directories.get, (path, *ancestors(path)))]
     return next((f"{path} changed, and {source} uses it" for source in sources if source), "")
 
 
@@ -120,12 +121,12 @@ def _place_by_package(index: Index, graph: Graph, reach: Reach, path: str, rewri
     """Account for a file that no rule names: one that left with its BUILD file's change, or a source beside one."""
     if not os.path.lexists(index.workspace.path(path)):
         owner = _owner(path, graph)
-        if any(directory in rewritten and is_within(directory, owner) for directory in ancestors(path)):
+        if any(directory in rewritten and within(directory, owner) for directory in ancestors(path)):
             return True
-    if not path.endswith(_SOURCE_SUFFIXES) or path.rpartition("/")[0] not in graph.packages:
+    if not path.endswith(_SOURCE_SUFFIXES) or parent(path) not in graph.packages:
         return False
     for alias in graph.places.aliases(path):
-        reach.package(alias.rpartition("/")[0])
+        reach.package(parent(alias))
     return True
 
 
@@ -133,8 +134,8 @@ def _reached_foundations(graph: Graph, reach: Reach) -> Iterator[str]:
     """Any target may use a toolchain, a platform or whatever else the workspace and the options name."""
     tools = {name for name, number in reach.rules if graph.packages[name].rules[number].flags & records.TOOLCHAIN}
     for (package, name), source in graph.foundations.labels.items():
-        if package.rpartition("/")[2] == "...":
-            reached = any(is_within(other, package[:-3].rstrip("/")) for other in tools | reach.whole_packages)
+        if base(package) == "...":
+            reached = any(within(other, package[:-3].rstrip("/")) for other in tools | reach.whole_packages)
         else:
             reached = (package, name) in reach.labels or (name in WILDCARDS and package in tools)
         if reached:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kubewright.index.packages import BUILD_NAMES, is_within, join
+from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
 from kubewright.repo.config import FILE_NAME
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import child, within
 from kubewright.repo.settings.bazel import BazelSettings
 from kubewright.repo.text import read_text
 from kubewright.starlark import labels, syntax
@@ -92,7 +93,7 @@ class _Survey:
             self._read_options(text, path)
         elif path.endswith(("go.mod", "go.work")):
             for target in re.findall(r"=>\s*(\.\.?/\S*)", text):
-                self._note_directory(join(os.path.dirname(path), target), path)
+                self._note_directory(child(os.path.dirname(path), target), path)
         else:
             # A BUILD file or a patch for another repository, where `//` alone means that one.
             self._note_labels([label for label in _LABEL.findall(text) if label[0] == "@"], "", path)
@@ -126,7 +127,7 @@ class _Survey:
                 self._note_labels([text] if text[0] == ":" else _LABEL.findall(text), package, path)
             else:
                 for directory in {"", package}:
-                    self._note_path(join(directory, text), path)
+                    self._note_path(child(directory, text), path)
 
     def _read_code(self, statement: syntax.Node, path: str) -> Iterator[str]:
         """Read a statement's calls, and give its strings less those that are documentation."""
@@ -154,14 +155,14 @@ class _Survey:
 
     def _read_local_repository(self, directory: str, holds_packages: bool) -> None:
         """Its targets may depend on ours, and any of ours on them."""
-        if directory == "." or is_within(directory, ".."):
+        if directory == "." or within(directory, ".."):
             return
         if not holds_packages:
             self.found.local_repos.append(directory)
         for folder in self._index.walk(directory):
             self.stamps[folder] = self._index.file_stamp(folder)
             names = [name for name in self._index.listing(folder).files if name in BUILD_NAMES or name.endswith(".bzl")]
-            self._pending += [(join(folder, name), folder) for name in names]
+            self._pending += [(child(folder, name), folder) for name in names]
 
     def _note_labels(self, texts: list[str], package: str, source: str) -> None:
         for text in texts:
@@ -174,10 +175,10 @@ class _Survey:
                 # The rest of the label is worked out when the file runs.
                 self._note_directory(re.sub(r"[^/]*[%{].*", "", directory), source)
             elif re.search("[%{]", name):
-                self._note_directory(join(directory, re.sub(r"[^/]*[%{].*", "", name)), source)
+                self._note_directory(child(directory, re.sub(r"[^/]*[%{].*", "", name)), source)
             else:
                 self.found.labels.setdefault((directory, name), source)
-                self._note_path(join(directory, name), source, directory)
+                self._note_path(child(directory, name), source, directory)
 
     def _note_path(self, text: str, source: str, package: str = "") -> None:
         if "\0" in text or "\n" in text or not text or text[0] in "/@":

@@ -1,28 +1,14 @@
 """Where a work tree's Bazel packages are, under each name that symbolic links give them."""
 
 import os
-from collections.abc import Iterator
 
 from kubewright.index.loading.globs import Glob
 from kubewright.index.tree import Index
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import ancestors, child, within
 
 BUILD_NAMES = ("BUILD.bazel", "BUILD")
 MAX_LINKED_DIRECTORIES = 200_000
-
-
-def join(directory: str, name: str) -> str:
-    return f"{directory}/{name}" if directory and name else directory or name
-
-
-def is_within(path: str, directory: str) -> bool:
-    return not directory or path == directory or path.startswith(f"{directory}/")
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """The directories above a path, from the nearest to the root."""
-    while path:
-        yield (path := path.rpartition("/")[0])
 
 
 def _is_package_name(directory: str) -> bool:
@@ -53,7 +39,7 @@ class Packages:
             steps = [(link, link) for link in self._links_into.get(path, ())]
             for target in (path, *ancestors(path)):
                 steps += [
-                    (link, join(link, path[len(target) :].lstrip("/"))) for link in self._links_to.get(target, ())
+                    (link, child(link, path[len(target) :].lstrip("/"))) for link in self._links_to.get(target, ())
                 ]
             for link, alias in steps:
                 if link not in used and alias not in found:
@@ -66,13 +52,13 @@ class Packages:
         found, pending = [], [""]
         while pending:
             relative = pending.pop()
-            directory = join(package, relative)
+            directory = child(package, relative)
             files, subdirs, links = self._index.listing(directory)
-            linked = [name for name in links if join(directory, name) in self._followed]
-            files += [name for name in links if os.path.isfile(self._index.workspace.path(join(directory, name)))]
-            found += [path for name in files if glob.matches(path := join(relative, name))]
-            for path in (join(relative, name) for name in subdirs + linked if name != ".git"):
-                matches, full = glob.directories and glob.matches(path), join(package, path)
+            linked = [name for name in links if child(directory, name) in self._followed]
+            files += [name for name in links if os.path.isfile(self._index.workspace.path(child(directory, name)))]
+            found += [path for name in files if glob.matches(path := child(relative, name))]
+            for path in (child(relative, name) for name in subdirs + linked if name != ".git"):
+                matches, full = glob.directories and glob.matches(path), child(package, path)
                 if (matches or glob.reaches_into(path)) and full not in self._skipped:
                     visited.add(full)
                     if full not in self.build_files:
@@ -91,26 +77,26 @@ class Packages:
                 linked += bool(top)
                 for name in links:
                     if (step := self._note_link(directory, name, route)) is not None:
-                        tops.append((join(directory, name), (*route, step)))
+                        tops.append((child(directory, name), (*route, step)))
                 name = next((name for name in BUILD_NAMES if name in files or name in links), "")
                 if name and directory not in deleted and _is_package_name(directory):
-                    self.build_files[directory] = join(directory, name)
+                    self.build_files[directory] = child(directory, name)
             if linked > MAX_LINKED_DIRECTORIES:
                 raise UserError(f"{top}: links lead to more than the limit of {MAX_LINKED_DIRECTORIES:,} directories")
 
     def _note_link(self, directory: str, name: str, route: tuple[str, ...]) -> str | None:
         """Remember where a link points. If it leads to a directory to search, give the real one that it stands in."""
-        workspace, link = self._index.workspace, join(directory, name)
+        workspace, link = self._index.workspace, child(directory, name)
         real = os.path.realpath(workspace.path(directory))
         target = os.path.normpath(os.path.join(real, os.readlink(workspace.path(link))))
-        if link in self._skipped or not is_within(target, workspace.root):
+        if link in self._skipped or not within(target, workspace.root):
             return None
         if not route:
             self._remember_link(link, target[len(workspace.root) + 1 :])
         end = os.path.realpath(target)
-        if not os.path.isdir(end) or not is_within(end, workspace.root):
+        if not os.path.isdir(end) or not within(end, workspace.root):
             return None
-        if any(is_within(step, end) for step in (*route, real)):
+        if any(within(step, end) for step in (*route, real)):
             return None
         self._followed.add(link)
         return real
@@ -119,5 +105,5 @@ class Packages:
         self._links_to.setdefault(target, []).append(link)
         for directory in ancestors(target):
             self._links_into.setdefault(directory, []).append(link)
-        if is_within(link, target):
+        if within(link, target):
             self._loops.add(link)

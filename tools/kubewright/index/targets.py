@@ -9,6 +9,7 @@ from kubewright.index.loading.globs import Glob
 from kubewright.index.loading.records import Package, Rule
 from kubewright.index.packages import Packages
 from kubewright.index.tree import Index
+from kubewright.repo.paths import parent
 from kubewright.repo.settings.affected import AffectedSettings
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def _loading(
 
     def parse(path: str) -> Any:
         # The stamp is taken before the file is read, so that a change in between shows next time.
-        index.stamp(path.rpartition("/")[0])
+        index.stamp(parent(path))
         return read_starlark(index, path)
 
     loader = Loader(Tree(parse, lambda package, glob: places.expand(package, glob, visited), *meanings))
@@ -71,7 +72,7 @@ def _loading(
     def load(path: str) -> Entry:
         visited.clear()
         package, sources = loader.load(path)
-        visited.update(source.rpartition("/")[0] for source in sources)
+        visited.update(parent(source) for source in sources)
         stamps = {directory: index.stamp(directory) for directory in visited}
         globs = [(tuple(glob), start, end) for glob, start, end in package.globs]
         return stamps, [*map(tuple, package.rules)], globs, package.notes

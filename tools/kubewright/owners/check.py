@@ -4,6 +4,7 @@ from typing import Any
 
 from kubewright.index.tree import Index
 from kubewright.repo.findings import Finding
+from kubewright.repo.paths import child, directories_of, parent
 from kubewright.repo.settings.owners import OwnersSettings
 
 _CACHE_NAME = "owners-check"
@@ -29,7 +30,6 @@ def check(index: Index) -> list[Finding]:
 def _examine(index: Index, settings: OwnersSettings, found: list[str]) -> tuple[dict[str, int], list[Any]]:
     """The findings, and the stamps of whatever else they depend on than the files found."""
     from kubewright.owners import lint
-    from kubewright.owners.names import ancestors, parent
     from kubewright.owners.resolver import Owners
 
     owners = Owners.in_work_tree(index.workspace.root, settings)
@@ -37,7 +37,7 @@ def _examine(index: Index, settings: OwnersSettings, found: list[str]) -> tuple[
     # The index does not walk what .bazelignore lists, but OWNERS files count there too.
     tops = tuple(f"{top}/" for top in index.bazel_ignored())
     unwalked = [path for path in paths if path.startswith(tops)]
-    holders = [directory for directory in ancestors(unwalked) if f"{directory}/".startswith(tops)]
+    holders = [directory for directory in directories_of(unwalked) if f"{directory}/".startswith(tops)]
     inputs = {*tops, *filter(owners.may_name_owners, unwalked)}
     inputs |= {f"{directory}/{name}" for directory in holders for name in index.listing(directory).subdirs}
     if owners.files() and not lint.covers_any_path(owners):
@@ -47,8 +47,8 @@ def _examine(index: Index, settings: OwnersSettings, found: list[str]) -> tuple[
     git_ignored = [path for path in {*found} - {*paths} if not owners.ignores(parent(path))]
     if git_ignored or not all(finding.warning for finding in findings):
         inputs.add(".git/index")  # An ignored file counts while it is tracked.
-    deciding = ancestors([*git_ignored, *(finding.path for finding in findings)])
-    inputs |= {f"{directory}/.gitignore".lstrip("/") for directory in deciding} | {".git/info/exclude"}
+    deciding = directories_of([*git_ignored, *(finding.path for finding in findings)])
+    inputs |= {child(directory, ".gitignore") for directory in deciding} | {".git/info/exclude"}
     return _stamps(index, sorted(inputs)), [tuple(finding) for finding in findings]
 
 
@@ -57,5 +57,4 @@ def _stamps(index: Index, paths: list[str]) -> dict[str, int]:
 
 
 def _markdown_files(index: Index) -> list[str]:
-    names = ((directory, name) for directory in index.walk() for name in index.listing(directory).files)
-    return [f"{directory}/{name}".lstrip("/") for directory, name in names if name.endswith(".md")]
+    return [child(top, name) for top in index.walk() for name in index.listing(top).files if name.endswith(".md")]

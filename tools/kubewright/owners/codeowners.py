@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kubewright.owners.names import APPROVERS, OWNERS, ROLES, listed, parent, unnamed_file
+from kubewright.owners.names import APPROVERS, OWNERS, ROLES, listed, unnamed_file
 from kubewright.owners.resolver import Owners
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import parent
 
 MAX_BYTES = 3_000_000
 """GitHub does not load a larger file."""

@@ -19,7 +19,6 @@ from kubewright.owners.names import (
     is_login,
     listed,
     normal,
-    parent,
     quoted,
     unnamed_file,
 )
@@ -27,6 +26,7 @@ from kubewright.owners.ownersfile import OwnersFile, Rule
 from kubewright.owners.resolver import Owners, Ownership
 from kubewright.owners.sources import Overlay
 from kubewright.repo.errors import UserError, did_you_mean
+from kubewright.repo.paths import parent
 from kubewright.repo.text import decode
 from kubewright.repo.writes import Edit
 

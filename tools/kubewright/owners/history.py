@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from kubewright.owners.names import normal, parent
+from kubewright.owners.names import normal
+from kubewright.repo.paths import parent
 from kubewright.repo.settings.owners import OwnersSettings
 
 if TYPE_CHECKING:

@@ -8,11 +8,12 @@ from difflib import get_close_matches
 from itertools import islice
 
 from kubewright.owners.approval import by_ownership, obstacle
-from kubewright.owners.names import ALIASES, APPROVERS, LABELS, OWNERS, is_login, listed, parent, quoted
+from kubewright.owners.names import ALIASES, APPROVERS, LABELS, OWNERS, is_login, listed, quoted
 from kubewright.owners.ownersfile import MAX_FINDINGS, Entry, OwnersFile, Rule
 from kubewright.owners.resolver import Owners
 from kubewright.repo.errors import did_you_mean
 from kubewright.repo.findings import Finding
+from kubewright.repo.paths import parent
 
 _ALIAS_LIKE = re.compile(r"^(sig|wg)-|(^|[-_])(approvers|reviewers|maintainers|leads|owners)$")
 

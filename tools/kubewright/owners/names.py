@@ -1,7 +1,9 @@
 """What things are called in OWNERS files."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+
+from kubewright.repo.paths import child
 
 OWNERS = "OWNERS"
 ALIASES = "OWNERS_ALIASES"
@@ -29,26 +31,12 @@ def is_emeritus(name: str) -> bool:
 
 
 def owners_path(directory: str) -> str:
-    return f"{directory}/{OWNERS}" if directory else OWNERS
-
-
-def parent(path: str) -> str:
-    """The directory that holds a path. The root is the empty string."""
-    return path.rpartition("/")[0]
-
-
-def ancestors(paths: Iterable[str]) -> set[str]:
-    """The directories above some paths, the root included."""
-    found: set[str] = set()
-    for path in paths:
-        while (path := parent(path)) not in found:
-            found.add(path)
-    return found
+    return child(directory, OWNERS)
 
 
 def unnamed_file(directory: str) -> str:
     """Stands for a file yet to be made in a directory: only a filter that matches any name matches it."""
-    return f"{directory}/\0" if directory else "\0"
+    return child(directory, "\0")
 
 
 def quoted(text: str) -> str:

@@ -6,8 +6,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from kubewright.owners.approval import by_ownership, obstacle
-from kubewright.owners.names import APPROVERS, REVIEWERS, parent
+from kubewright.owners.names import APPROVERS, REVIEWERS
 from kubewright.owners.resolver import Owners, Ownership
+from kubewright.repo.paths import parent
 
 
 class Sole(NamedTuple):

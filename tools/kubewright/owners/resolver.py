@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,7 +16,6 @@ from kubewright.owners.names import (
     ROLES,
     is_login,
     owners_path,
-    parent,
     quoted,
 )
 from kubewright.owners.ownersfile import OwnersFile
@@ -25,6 +23,7 @@ from kubewright.owners.sources import LinkError, Revision, Source, WorkTree
 from kubewright.repo.config import FILE_NAME
 from kubewright.repo.errors import UserError
 from kubewright.repo.findings import Finding
+from kubewright.repo.paths import base, parent, steps_down_to
 from kubewright.repo.settings.owners import OwnersSettings
 from kubewright.repo.yamlfile import YamlError
 
@@ -148,18 +147,18 @@ class Owners:
         return self._all
 
     def may_name_owners(self, path: str) -> bool:
-        return path.rpartition("/")[2] == OWNERS or (self.settings.markdown and path.endswith(".md"))
+        return base(path) == OWNERS or (self.settings.markdown and path.endswith(".md"))
 
     def chain(self, directory: str) -> tuple[OwnersFile, ...]:
         """The OWNERS files at and above a directory, nearest first."""
-        for step in _unknown_ancestors(directory, self._chains):
+        for step in steps_down_to(directory, self._chains):
             above = self._chains[parent(step)] if step else ()
             file = self.file(owners_path(step))
             self._chains[step] = (file, *above) if file else above
         return self._chains[directory]
 
     def ignores(self, directory: str) -> bool:
-        for step in _unknown_ancestors(directory, self._ignored):
+        for step in steps_down_to(directory, self._ignored):
             matched = (patterns.matches(pattern, step) for pattern in self.settings.ignore)
             self._ignored[step] = self._ignored[parent(step)] or any(matched)
         return self._ignored[directory]
@@ -233,14 +232,3 @@ def _matching_rules(file: OwnersFile, path: str) -> tuple[int, ...]:
 
 def _waives_approval(file: OwnersFile, directory: str) -> bool:
     return file.auto_approve_unowned_subfolders and parent(file.path) != directory
-
-
-def _unknown_ancestors(directory: str, known: Container[str]) -> Iterator[str]:
-    """A directory and those above it, from the top down, as far as they are not known yet."""
-    steps = []
-    while directory not in known:
-        steps.append(directory)
-        if not directory:
-            break
-        directory = parent(directory)
-    return reversed(steps)

@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from kubewright.owners.names import ALIASES, OWNERS, ancestors
+from kubewright.owners.names import ALIASES, OWNERS
 from kubewright.repo import yamlfile
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import directories_of
 
 if TYPE_CHECKING:
     from kubewright.repo.git import Git
@@ -105,7 +106,7 @@ class Revision:
 
     @cached_property
     def _directories(self) -> set[str]:
-        return ancestors(self._entries)
+        return directories_of(self._entries)
 
     def _blob(self, path: str) -> str | None:
         return self._entries.get(path, "").partition(" blob ")[2] or None

@@ -13,6 +13,7 @@ from kubewright.index.loading.interpreter import Interpreter
 from kubewright.index.loading.records import Package, Rule
 from kubewright.index.loading.values import Builtin, Foreign, OpaqueError, RuleClass, Scope, Target, Trust
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import child, parent
 from kubewright.starlark import labels, syntax
 from kubewright.starlark.labels import Label
 
@@ -67,7 +68,7 @@ class Loader(Interpreter):
 
     def load(self, path: str) -> tuple[Package, set[str]]:
         """The package of a BUILD file, and the paths of all the files that were read for it."""
-        self._directory, self._package, self._sources = path.rpartition("/")[0], Package([], [], []), {path}
+        self._directory, self._package, self._sources = parent(path), Package([], [], []), {path}
         self.budget.left = MAX_STEPS
         try:
             scope = Scope({}, self._universe, path)
@@ -161,7 +162,7 @@ class Loader(Interpreter):
 
     def _module(self, module: Label, place: str) -> dict[str, Any]:
         """The names that a .bzl file of this repository defines."""
-        path = f"{module.package}/{module.name}".lstrip("/")
+        path = child(module.package, module.name)
         if path in self._loading or len(self._loading) > _MAX_LOAD_DEPTH:
             raise UserError(f"{place}: the loads form a cycle, or a chain of more than {_MAX_LOAD_DEPTH} files")
         if path not in self._modules:
