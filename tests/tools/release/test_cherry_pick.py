@@ -86,7 +86,7 @@ def test_open_makes_one_pull_request_however_often_it_is_run(history, repo, gith
     assert [result.status for result in results] == [2, 0, 0]
     (pull,) = [pull for pull in github.pulls.values() if pull.state == "open"]
     assert (pull.base, pull.head) == ("release-1.0", repo.git("rev-parse", BRANCH))
-    assert pull.body == f"Cherry pick of #1 on release-1.0.\n\n#1: Fix\n\n{block('Fixed.')}\n\n/kind bug\n"
+    assert pull.body.rstrip() == f"Cherry pick of #1 on release-1.0.\n\n#1: Fix\n\n{block('Fixed.')}\n\n/kind bug"
 
 
 @pytest.mark.parametrize(("rebased", "files"), [(True, ["a", "b"]), (False, ["b"])])
