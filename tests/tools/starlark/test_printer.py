@@ -5,7 +5,7 @@ import pytest
 
 from kubewright.starlark.parser import parse
 from kubewright.starlark.printer import format_file
-from kubewright.starlark.syntax import Assign, Call, File, Ident, Load, PlainCall, Symbol, expand, lift
+from kubewright.starlark.syntax import Assign, Call, Choice, File, Glob, Ident, Load, PlainCall, Symbol, expand, lift
 from tests.support import starlark_samples
 
 
@@ -31,6 +31,27 @@ def test_a_hand_made_plain_call_prints_like_its_expansion_whatever_its_strings()
         call = PlainCall(dice.choice(["genrule", "go_test"]), {key: dice.choice(values) for key in keys})
         call.before = dice.choice([[], ["# note"], ["# buildifier: leave-alone"]])
         assert format_file(File("BUILD", "build", [call])) == format_file(File("BUILD", "build", [expand(call)]))
+
+
+def test_globs_and_selects_take_the_shortcut_and_print_what_the_general_path_prints():
+    dice = random.Random(6)
+
+    def strings():
+        return dice.choices(starlark_samples.PLAIN_STRINGS, k=dice.randint(1, 3))
+
+    compound = 0
+    for _ in range(300):
+        selects = [{key: strings() for key in strings()} for _ in range(dice.randint(1, 3))]
+        values = [Choice(dice.choice([[], strings()]), selects), Glob(strings()[0]), strings()]
+        keys = dice.sample(starlark_samples.KEYS, dice.randint(1, 4))
+        call = PlainCall("go_test", {key: dice.choice(values) for key in keys}, multiline=dice.random() < 0.5)
+        text = format_file(File("BUILD", "build", [call]))
+        assert text == format_file(File("BUILD", "build", [expand(call)]))
+        text = starlark_samples.perturb(dice, text, dice.choice([0, 0, 0.02]))
+        quick = parse(text, "BUILD", compound=True)
+        compound += isinstance(quick.statements[0], PlainCall) and "select" in text
+        assert format_file(quick) == format_file(parse(text, "BUILD", plain=False)), text
+    assert compound > 50
 
 
 def test_hand_made_nodes_are_put_in_order():

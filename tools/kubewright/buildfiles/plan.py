@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -37,27 +36,28 @@ def configured_options(workspace: Workspace) -> Options:
     return parse(workspace.config.get(BuildFilesSettings).flags, source="kubewright.toml: build-files.flags")
 
 
-def is_bazel_workspace(index: Index) -> bool:
-    """Whether the repository has BUILD files, or is meant to."""
+def bazel_roots(index: Index) -> list[str]:
+    """The root if it is a Bazel workspace; else the outermost ones below it; else the root if it has BUILD files."""
     files, _, links = index.listing("")
-    return any(name in files or name in links for name in BAZEL_ROOT_FILES) or bool(
-        index.find("BUILD.bazel") or index.find("BUILD")
-    )
+    if any(name in files or name in links for name in BAZEL_ROOT_FILES):
+        return [""]
+    found = index.find(*BAZEL_ROOT_FILES, "BUILD.bazel", "BUILD")
+    places = [path.rpartition("/") for path in found if "/testdata/" not in f"/{path}" and "/vendor/" not in f"/{path}"]
+    if places and os.path.exists(index.workspace.path(".git")):
+        ignored = index.workspace.git.ignored(found)
+        places = [place for place in places if "".join(place) not in ignored]
+    roots = {directory for directory, _, name in places if name in BAZEL_ROOT_FILES}
+    outermost = sorted(root for root in roots if not any(root.startswith(f"{other}/") for other in roots))
+    return outermost or ([""] if places else [])
+
+
+def is_bazel_workspace(index: Index) -> bool:
+    return bazel_roots(index) == [""]
 
 
 def plan(index: Index, options: Options, directories: Sequence[str] = ("",), *, prune: bool = False) -> Plan:
     """The changes in some directories, given from the root. With `prune`, rules whose sources are all gone go too."""
-    collecting = gc.isenabled()
-    # Generation makes no garbage cycles worth finding, and looking for them would take a fifth of its time.
-    gc.disable()
-    try:
-        return _plan(index, options, Selection(list(directories), options.r), prune)
-    finally:
-        if collecting:
-            gc.enable()
-
-
-def _plan(index: Index, options: Options, selection: Selection, prune: bool) -> Plan:
+    selection = Selection(list(directories), options.r)
     # Which directories a lazy run visits depends on what it finds, so its records would have gaps.
     complete = options.indexing == "all" or selection.is_everything
     reusable = complete and options.mode != "print" and not options.explain
@@ -76,8 +76,8 @@ def _plan(index: Index, options: Options, selection: Selection, prune: bool) -> 
     return result._replace(edits=[]) if result.blocked else result
 
 
-def bazel_root(workspace: Workspace, start: str) -> str:
-    """The nearest Bazel workspace at or above a directory, within the repository; failing that, the repository."""
+def workspace_around(start: str) -> Workspace:
+    """The nearest Bazel workspace at or above a directory, within its repository; failing that, the repository."""
+    repository = Workspace.find(start)
     found = nearest(start, BAZEL_ROOT_FILES)
-    inside = found and (os.path.commonpath([found, workspace.root]) == workspace.root)
-    return found if found and inside else workspace.root
+    return repository.nested(found) if found and found.startswith(f"{repository.root}/") else repository

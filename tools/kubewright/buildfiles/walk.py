@@ -111,6 +111,7 @@ class Walker:
         ]
         self.pending.pop(path, None)
         if selected and (directory.build or not path):
+            directory.files = []
             self.pending[path] = directory
         return record
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from kubewright.buildfiles.model.options import FLAGS, Options, parse, takes_value
-from kubewright.buildfiles.plan import Plan, bazel_root, configured_options, plan
+from kubewright.buildfiles.plan import Plan, configured_options, plan, workspace_around
 from kubewright.index.tree import Index
 from kubewright.repo.errors import UserError
 from kubewright.repo.workspace import Workspace
@@ -50,7 +50,7 @@ def run(argv: Sequence[str]) -> int:
     repo_root = parse(argv).repo_root
     if repo_root and not os.path.isdir(os.path.join(start, repo_root)):
         raise UserError(f"build-files: -repo_root: {repo_root} is not a directory", status=1)
-    workspace = Workspace(os.path.join(start, repo_root) if repo_root else bazel_root(Workspace.find(start), start))
+    workspace = Workspace(os.path.join(start, repo_root)) if repo_root else workspace_around(start)
     options = _anchored(parse(argv, configured_options(workspace)), start)
     result = _plan(Index(workspace), options, start)
     if options.format == "json":

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -96,4 +98,12 @@ def console() -> None:
         os.chdir(directory)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    sys.exit(main(sys.argv[1:]))
+    # Most commands are brief and make few cycles, and looking for those would take a fifth of their time.
+    if sys.argv[1:2] not in (["bot"], ["queue"]):
+        gc.disable()
+        # Being told to stop must undo half-made changes, as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = main(sys.argv[1:])
+    # The interpreter collects once more on its way out, but passes over what is frozen.
+    gc.freeze()
+    sys.exit(status)

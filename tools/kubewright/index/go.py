@@ -23,15 +23,23 @@ COMMENT = rb"//[^\n]*+|/\*[^*]*+\*++(?:[^/*][^*]*+\*++)*+/"
 IMPORT_PATH = rb'"[^"\n]*+"|`[^`]*+`'
 _GAP = rb"[\s;]*+(?:(?:%b)[\s;]*+)*+" % COMMENT
 _NAME = rb"[\w\x80-\xff]++"
-_IMPORT = rb"import\b%b(?:\((?:[\w\s.;\x80-\xff]++|%b|%b)*+\)|(?:%b|\.)?+%b(?:%b))%b" % (
+_IMPORT = rb"import\b%b(?:\((?:[\w\s.;\x80-\xff]++|%b|%b)*+\)|(?:%b|\.)?+%b(?:%b))()%b" % (
     *(_GAP, IMPORT_PATH, COMMENT),
     *(_NAME, _GAP, IMPORT_PATH, _GAP),
 )
 LEAD = rb"(?:\xef\xbb\xbf)?+%b" % _GAP
 HEAD = re.compile(rb"%b(package)\b%b(%b)%b((?:%b)*+)" % (LEAD, _GAP, _NAME, _GAP, _IMPORT))
-"""Its groups are the keyword `package`, the package's name, and all the import declarations."""
+"""Its groups are the keyword `package`, the package's name, the import declarations with the comments after
+them, and an empty one where the last declaration ends.
+"""
 
+_DECLARATIONS = (b"func", b"type", b"var", b"const")
+_SPECIAL_IMPORTS = frozenset(("embed", "C"))
 _COMMENT_OR_PATH = re.compile(rb'%b|["`]([^"`\n]*+)["`]' % COMMENT)
+_GO_BUILD = re.compile(rb"(?:\s++|(?!//go:build\s)(?:%b))*+//go:build(.*)" % COMMENT)
+# The older form counts only in the opening run of line comments, and only where a blank line follows.
+_OPENING = re.compile(rb"(?:(?:[ \t]*//.*\n)*+[ \t\r]*\n)*+")
+_PLUS_BUILD = re.compile(rb"(?m)^[ \t]*//[ \t]*\+build(\s.*|)$")
 
 
 def go_files(index: Index, directory: str) -> list[GoFile]:
@@ -68,23 +76,22 @@ def _scan_file(path: str, name: str) -> GoFile:
         os.close(descriptor)
     head = HEAD.match(data) if name[-3:] == ".go" else None
     # Anything but a declaration after the head means that the head is cut short or wrong.
-    if head and (
-        len(data) == head.end() < _HEAD_BYTES or data.startswith((b"func", b"type", b"var", b"const"), head.end())
-    ):
+    if head and (data.startswith(_DECLARATIONS, head.end()) or len(data) == head.end() < _HEAD_BYTES):
         file = _read_head(name, data, head)
-        if file[1] != "main" and "embed" not in file[2] and "C" not in file[2]:
+        if file[1] != "main" and _SPECIAL_IMPORTS.isdisjoint(file[2]):
             return file
     return _scan_whole_file(path, name, data)
 
 
 def _read_head(name: str, data: bytes, head: re.Match[bytes]) -> GoFile:
-    package, declarations = head.group(2, 3)
-    if b"//" in declarations or b"/*" in declarations or b"`" in declarations:
-        imports = [path.decode(errors="replace") for path in _COMMENT_OR_PATH.findall(declarations) if path]
+    _, (keyword, _), _, (start, _), (end, _) = head.regs  # type: ignore[attr-defined]
+    text = data[start:end].decode("utf-8", "replace") if end > 0 else ""
+    if "`" in text or "*" in text or "//" in text:
+        imports = [path.decode("utf-8", "replace") for path in _COMMENT_OR_PATH.findall(data, start, end) if path]
     else:
-        imports = declarations.decode(errors="replace").split('"')[1::2]
-    lead = data[: head.start(1)]
-    return name, package.decode(errors="replace"), imports, _constraint(lead) if b"build" in lead else "", None
+        imports = text.split('"')[1::2]
+    constraint = _constraint(data[:keyword]) if data.find(b"build", 0, keyword) >= 0 else ""
+    return name, head[2].decode("utf-8", "replace"), imports, constraint, None
 
 
 def _scan_whole_file(path: str, name: str, data: bytes) -> GoFile:
@@ -94,7 +101,7 @@ def _scan_whole_file(path: str, name: str, data: bytes) -> GoFile:
     head = HEAD.match(data) if name.endswith(".go") else None
     if head and not re.match(rb"import\b", data[head.end() : head.end() + 7]):
         file = _read_head(name, data, head)
-        if file[1] != "main" and "embed" not in file[2] and "C" not in file[2]:
+        if file[1] != "main" and _SPECIAL_IMPORTS.isdisjoint(file[2]):
             return file
 
         from kubewright.index.go_extras import find_extras
@@ -109,12 +116,9 @@ def _scan_whole_file(path: str, name: str, data: bytes) -> GoFile:
 
 def _constraint(lead: bytes) -> str:
     """The `//go:build` line among the comments before the package clause, or else the older `// +build` lines."""
-    for comment in re.finditer(COMMENT, lead):
-        if re.match(rb"//go:build\s", comment[0]):
-            return comment[0][10:].decode(errors="replace").strip()
-    # The older form counts only in the opening run of line comments, and only where a blank line follows.
-    opening = re.match(rb"(?:(?:[ \t]*//[^\n]*\n)*+[ \t\r]*\n)*+", lead.removeprefix(b"\xef\xbb\xbf"))
-    lines = re.findall(rb"(?m)^[ \t]*//[ \t]*\+build(\s.*|)$", opening[0] if opening else b"")
+    if modern := _GO_BUILD.match(lead := lead.removeprefix(b"\xef\xbb\xbf")):
+        return modern[1].decode(errors="replace").strip()
+    lines = _PLUS_BUILD.findall(_OPENING.match(lead)[0])  # type: ignore[index]
     return " && ".join(from_plus_build(line.decode(errors="replace").split()) for line in lines)
 
 

@@ -22,6 +22,9 @@ WATCHED_SUFFIXES = (
 _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
+# This version of the marshal format does not look for shared objects, which halves the time to write it.
+_WITHOUT_SHARING = 2
+
 _identity = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
 
@@ -89,14 +92,15 @@ class Index:
                     if name != ".git" and path not in skipped and not (prune and prune(path)):
                         pending.append(path)
 
-    def find(self, name: str) -> list[str]:
-        """The paths of all files with a name, symbolic links included."""
-        return [
-            f"{directory}/{name}" if directory else name
-            for directory in self.walk()
-            if name in (record := self._records[directory])[2] or name in record[4]
-            if name in _split(record[2]) or name in _split(record[4])
-        ]
+    def find(self, *names: str) -> list[str]:
+        """The paths of all files with one of the names, symbolic links included."""
+        found = []
+        for directory in self.walk():
+            _, _, files, _, links = self._records[directory]
+            for name in names:
+                if (name in files and name in files.split("\0")) or (name in links and name in links.split("\0")):
+                    found.append(f"{directory}/{name}" if directory else name)
+        return found
 
     def bazel_ignored(self) -> frozenset[str]:
         """The paths that the root's .bazelignore lists."""
@@ -179,7 +183,7 @@ class Memo:
         if entry and entry[0] == stamp:
             return marshal.loads(entry[1])
         value = compute(directory)
-        self._entries[directory] = (stamp, marshal.dumps(value))
+        self._entries[directory] = (stamp, marshal.dumps(value, _WITHOUT_SHARING))
         self._changed = True
         return value
 

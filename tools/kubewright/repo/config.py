@@ -71,7 +71,9 @@ def parse(text: str) -> Config:
                 raise _unknown(name, name, TABLES)
             tables[schema_of(name)] = _convert(value, schema_of(name), name)
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{FILE_NAME}: this is not valid TOML: {error}") from None
+        problem, _, place = str(error).partition(" (at ")
+        line = place.split()[1].rstrip(",") if place.startswith("line") else len(text.splitlines())
+        raise UserError(f"{FILE_NAME}:{line}: this is not valid TOML: {problem}") from None
     except RecursionError:
         raise UserError(f"{FILE_NAME}: values are nested too deeply") from None
     except _MismatchError as error:

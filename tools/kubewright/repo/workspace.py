@@ -31,6 +31,13 @@ class Workspace:
                 return cls(root)
         return cls(start)
 
+    def nested(self, root: str) -> Workspace:
+        """A project inside this one. It has this one's settings unless it has a file of its own."""
+        inner = Workspace(root)
+        if not os.path.exists(inner.path(config.FILE_NAME)):
+            inner.config = self.config
+        return inner
+
     @cached_property
     def config(self) -> config.Config:
         return config.load(self.root)

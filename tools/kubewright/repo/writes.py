@@ -18,10 +18,7 @@ class Edit(NamedTuple):
 
 def write_file(path: str, data: bytes) -> None:
     """Replace a file in one step. It keeps its mode, and a symbolic link stays one."""
-    try:
-        mode = os.stat(path).st_mode
-    except FileNotFoundError:
-        mode = None
+    mode = os.stat(path).st_mode if os.access(path, os.F_OK) else None
     if mode is not None and os.path.islink(path):
         path = os.path.realpath(path)
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
@@ -43,18 +40,17 @@ def write_file(path: str, data: bytes) -> None:
 
 def apply_edits(root: str, edits: Sequence[Edit]) -> None:
     """Make every edit or, if one fails or the run is interrupted, none."""
-    for edit in edits:
-        if _content(os.path.join(root, edit.path)) != edit.before:
+    placed = [(os.path.join(root, edit.path), edit) for edit in edits]
+    for path, edit in placed:
+        if _content(path) not in (edit.before, edit.after):
             raise UserError(f"{edit.path}: the file changed while kubewright was running; run the command again")
-    started: list[Edit] = []
     try:
-        for edit in edits:
-            started.append(edit)
-            _set_content(os.path.join(root, edit.path), edit.after)
+        for path, edit in placed:
+            _set_content(path, edit.after)
     except BaseException:
-        for edit in reversed(started):
-            if _content(os.path.join(root, edit.path)) != edit.before:
-                _set_content(os.path.join(root, edit.path), edit.before)
+        for path, edit in reversed(placed):
+            if edit.before != edit.after == _content(path):
+                _set_content(path, edit.before)
         raise
 
 
@@ -75,16 +71,18 @@ def _lines(data: bytes | None) -> list[str]:
 
 
 def _content(path: str) -> bytes | None:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except (FileNotFoundError, NotADirectoryError):
+    if not os.access(path, os.F_OK):
         return None
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
 
 
 def _set_content(path: str, data: bytes | None) -> None:
     if data is None:
         os.unlink(path)
-    else:
+        return
+    try:
+        write_file(path, data)
+    except FileNotFoundError:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         write_file(path, data)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kubewright.starlark.errors import StarlarkError
 from kubewright.starlark.gaps import GAP, place_comments
-from kubewright.starlark.syntax import File, Load, Node, PlainCall, PlainValue, Symbol
+from kubewright.starlark.syntax import DEFAULT_CASE, Choice, File, Glob, Load, Node, PlainCall, PlainValue, Symbol
 
 if TYPE_CHECKING:
     from kubewright.starlark.statements import Reader
@@ -40,25 +40,36 @@ KEYWORDS = frozenset(
 _STRING = r'"[ !#-\[\]-~]*+"'
 # A list of one item that is broken open stays so, which a plain value could not remember.
 _LIST = rf"\[(?:{_STRING}|\n(?: ++{_STRING},\n){{2,}}+ ++)?\]"
+_OPEN_LIST = rf"\[\n(?: ++{_STRING},\n)++ ++\]"
+_SELECT = rf'select\(\{{\n(?: ++{_STRING}: {_OPEN_LIST},\n)++ ++"{DEFAULT_CASE}": \[\],\n ++\}}\)'
+_COMPOUND = rf"glob\(\[{_STRING}\]\)|(?:{_OPEN_LIST} \+ )?(?:(?<!\)){_SELECT}(?: \+ (?=s))?)++"
 _SHORTCUT = re.compile(
-    rf"([A-Za-z_]\w*+)\(\n((?: ++[A-Za-z_]\w*+ = (?:{_STRING}|{_LIST}|True|False),\n)++)\)\n"
+    rf"([A-Za-z_]\w*+)\((?:\n((?: ++[A-Za-z_]\w*+ = (?:{_STRING}|{_LIST}|True|False|({_COMPOUND})),\n)++)"
+    rf"|([A-Za-z_]\w*+ = \[{_STRING}\]))\)\n"
     rf"|load\((?:{_STRING}(?:, {_STRING})++|\n(?: ++{_STRING},\n){{2,}}+)\)\n",
     re.ASCII,
 )
-_ATTRIBUTE = re.compile(r' ++(\w++) = (?:"([^"]*+)"|(\[(?:\n(?:.*+\n)+? *+\]|.*\]))|(\w++)),\n')
+# It takes apart only what _SHORTCUT has matched, in which each line that does not begin an attribute continues one.
+_ATTRIBUTE = re.compile(r'(\w+) = (?:"([^"]*+)"|(.*+(?:\n ++["\]}].*+)*+)),?\n? *+')
 
 
-def parse(text: str, path: str, *, plain: bool = True) -> File:
-    """The syntax of a file. With `plain`, the simple calls of a BUILD or WORKSPACE file come as `PlainCall`."""
+def parse(text: str, path: str, *, plain: bool = True, compound: bool = False) -> File:
+    """The syntax of a file. With `plain`, the simple calls of a BUILD or WORKSPACE file come as `PlainCall`; those
+    with a `Glob` or a `Choice` among their values do so only with `compound`.
+    """
     if len(text) > MAX_CHARACTERS:
         raise StarlarkError(path, 1, f"the file is longer than the limit of {MAX_CHARACTERS:,} characters")
     text = text.removeprefix("\ufeff")
     if "\r" in text:
+        if "\n" not in text:
+            raise StarlarkError(
+                path, 1, "lines end in a carriage return alone; save the file with LF or CRLF line ends"
+            )
         text = text.replace("\r\n", "\n")
     if not text.endswith("\n"):
         text += "\n"
     file = File(path, kind_of(path.rpartition("/")[2]), [])
-    _read_statements(text, file, plain and file.kind in ("build", "workspace"))
+    _read_statements(text, file, plain and file.kind in ("build", "workspace"), compound)
     return file
 
 
@@ -75,7 +86,7 @@ def kind_of(name: str) -> str:
     return "bzl"
 
 
-def _read_statements(text: str, file: File, plain: bool) -> None:
+def _read_statements(text: str, file: File, plain: bool, compound: bool) -> None:
     statements = file.statements
     reader: Reader | None = None
     position, line, trailing = 0, 1, False
@@ -88,7 +99,7 @@ def _read_statements(text: str, file: File, plain: bool) -> None:
             break
         line += gap.count("\n")
         first = len(statements)
-        if plain and (match := _SHORTCUT.match(text, position)) and (statement := _shortcut(match)):
+        if plain and (match := _SHORTCUT.match(text, position)) and (statement := _shortcut(match, compound)):
             statements.append(statement)
             statement.line = line
             line += match[0].count("\n")
@@ -109,16 +120,35 @@ def _reader(text: str, file: File) -> Reader:
     return Reader(text, file)
 
 
-def _shortcut(match: re.Match[str]) -> Node | None:
-    kind, body = match.groups()
+def _shortcut(match: re.Match[str], compound: bool) -> Node | None:
+    kind, body, has_compound, lone = match.groups()
     if not kind:
         module, *names = match[0].split('"')[1::2]
         return Load(module, [Symbol(name) for name in names], multiline=match[0][5] == "\n")
-    found = _ATTRIBUTE.findall(body)
-    attrs: dict[str, PlainValue] = {
-        key: items.split('"')[1::2] if items else word == "True" if word else string
-        for key, string, items, word in found
-    }
-    if len(attrs) < len(found) or kind in KEYWORDS or not KEYWORDS.isdisjoint(attrs):
+    if has_compound and not compound:
         return None
-    return PlainCall(kind, attrs)
+    found = _ATTRIBUTE.findall(body or lone)
+    attrs: dict[str, Any] = {
+        key: string if not text else text.split('"')[1::2] if text[0] == "[" and text[-2] != ")" else _other(text)
+        for key, string, text in found
+    }
+    if (
+        len(attrs) < len(found)
+        or kind in KEYWORDS
+        or not KEYWORDS.isdisjoint(attrs)
+        or (has_compound and None in attrs.values())
+    ):
+        return None
+    return PlainCall(kind, attrs, not lone)
+
+
+def _other(text: str) -> PlainValue | None:
+    """None for a select that repeats a condition, which a plain value could not remember."""
+    if text.startswith(("True", "False")):
+        return text[0] == "T"
+    if text.startswith("glob"):
+        return Glob(text.split('"')[1])
+    always, *selects = text.split("select({\n")
+    cases = [[case.split('"')[1::2] for case in select.split("],\n")[:-2]] for select in selects]
+    unique = [{key: items for key, *items in listed} for listed in cases]
+    return Choice(always.split('"')[1::2], unique) if [*map(len, unique)] == [*map(len, cases)] else None

@@ -6,7 +6,7 @@ from kubewright.starlark import labels, loads
 from kubewright.starlark.attributes import Policy, policy
 from kubewright.starlark.spacing import adjacent
 from kubewright.starlark.strings import is_simple, quote
-from kubewright.starlark.syntax import CommentBlock, File, Load, Node, PlainCall, expand
+from kubewright.starlark.syntax import DEFAULT_CASE, Choice, CommentBlock, File, Glob, Load, Node, PlainCall, expand
 
 LEAVE_ALONE = "buildifier: leave-alone"
 
@@ -76,9 +76,13 @@ def _plain_call(call: PlainCall) -> str:
             text = _quoted(labels.shorten(value) if has_labels else value)
         elif isinstance(value, list):
             text = _plain_list(value, has_labels, is_sorted)
+        elif isinstance(value, Choice):
+            text = _choice(value, has_labels, is_sorted)
         else:
-            text = str(value)
+            text = f"glob([{_quoted(value.pattern)}])" if isinstance(value, Glob) else str(value)
         rows.append(f"    {name} = {text},\n")
+    if len(attrs) == 1 and not call.multiline:
+        return f"{call.kind}({name} = {text})\n".replace("\n    ", "\n")
     rows.append(")\n")
     return "".join(rows)
 
@@ -88,11 +92,23 @@ def _policies(kind: str, *names: str) -> list[Policy]:
     return sorted(policy(kind, name) for name in names)
 
 
-def _plain_list(values: list[str], has_labels: bool, is_sorted: bool) -> str:
+def _choice(choice: Choice, has_labels: bool, is_sorted: bool) -> str:
+    terms = [_plain_list(choice.always, has_labels, is_sorted, multiline=True)] if choice.always else []
+    for cases in choice.selects:
+        rows = [
+            f"{_quoted(key)}: {_plain_list(items, has_labels, is_sorted, multiline=True)},"
+            for key, items in cases.items()
+        ]
+        body = "\n    ".join([*rows, f'"{DEFAULT_CASE}": [],']).replace("\n", "\n    ")
+        terms.append(f"select({{\n        {body}\n    }})")
+    return " + ".join(terms)
+
+
+def _plain_list(values: list[str], has_labels: bool, is_sorted: bool, multiline: bool = False) -> str:
     items = [*map(labels.shorten, values)] if has_labels else values
     if is_sorted and len(items) > 1:
         items = sorted(dict.fromkeys(items), key=labels.sort_key)
-    if len(items) < 2:
+    if len(items) < 2 and not multiline:
         return f"[{_quoted(items[0])}]" if items else "[]"
     # One look at all the items costs less than one at each of them.
     if is_simple("".join(items)):

@@ -3,8 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
+from typing import NamedTuple
 
-PlainValue = str | bool | list[str]
+
+class Glob(NamedTuple):
+    """`glob(["pattern"])`, as a plain value."""
+
+    pattern: str
+
+
+class Choice(NamedTuple):
+    """`[...] + select({...}) + ...`, as a plain value. Each select also has a default case, which is empty."""
+
+    always: list[str]
+    selects: list[dict[str, list[str]]]
+
+
+DEFAULT_CASE = "//conditions:default"
+
+PlainValue = str | bool | list[str] | Glob | Choice
 
 
 class Node:
@@ -269,11 +287,12 @@ class Load(Bracketed):
 class PlainCall(Node):
     """A top-level call of keyword arguments with plain values, printed one to a line. `expand` gives its `Call`."""
 
-    __slots__ = ("attrs", "kind")
+    __slots__ = ("attrs", "kind", "multiline")
 
-    def __init__(self, kind: str, attrs: dict[str, PlainValue]) -> None:
+    def __init__(self, kind: str, attrs: dict[str, PlainValue], multiline: bool = True) -> None:
+        """Without `multiline`, a lone argument stays on the call's line."""
         Node.__init__(self)
-        self.kind, self.attrs = kind, attrs
+        self.kind, self.attrs, self.multiline = kind, attrs, multiline
 
 
 class CommentBlock(Node):
@@ -372,6 +391,10 @@ def lift(value: object) -> Node:
         return Ident(str(value))
     if isinstance(value, int | float):
         return Number(str(value))
+    if isinstance(value, Glob):
+        return Call(Ident("glob"), [lift([value.pattern])])
+    if isinstance(value, Choice):
+        return _lift_choice(value)
     if isinstance(value, tuple):
         return Tuple([lift(item) for item in value])
     if isinstance(value, dict):
@@ -379,10 +402,18 @@ def lift(value: object) -> Node:
     raise TypeError(f"Starlark has no literal for {value!r}")
 
 
+def _lift_choice(choice: Choice) -> Node:
+    terms: list[Node] = [List([*map(String, choice.always)], multiline=True)] if choice.always else []
+    for cases in choice.selects:
+        items = [KeyValue(String(key), List([*map(String, texts)], multiline=True)) for key, texts in cases.items()]
+        terms.append(Call(Ident("select"), [Dict([*items, KeyValue(String(DEFAULT_CASE), List([]))], multiline=True)]))
+    return reduce(lambda left, right: Binary(left, "+", right), terms)
+
+
 def expand(plain: PlainCall) -> Call:
     """The general form of a plain call, which prints the same. Every node in it has the call's line."""
     args: list[Node] = [Assign(Ident(key), "=", lift(value)) for key, value in plain.attrs.items()]
-    call = Call(Ident(plain.kind), args, multiline=True)
+    call = Call(Ident(plain.kind), args, multiline=plain.multiline)
     for node in walk(call):
         node.line = node.end_line = plain.line
     call.before, call.suffix, call.after = plain.before[:], plain.suffix[:], plain.after[:]

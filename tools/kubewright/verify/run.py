@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from kubewright.buildfiles.plan import configured_options, is_bazel_workspace, plan
+from kubewright.imports.check import check as check_imports
+from kubewright.imports.check import is_fixable
 from kubewright.index.tree import Index
 from kubewright.owners.check import check as check_owners
 from kubewright.repo.findings import Finding
-from kubewright.repo.settings.build_files import BuildFilesSettings
 from kubewright.repo.workspace import Workspace
-from kubewright.repo.writes import apply_edits
+from kubewright.repo.writes import Edit, apply_edits
+from kubewright.verify.build_files import build_file_edits, check_build_files
+
+# Imports come first, since mending them changes what BUILD files should say.
+CHECKS = (check_imports, check_build_files, check_owners)
 
 
 def verify(workspace: Workspace, fix: bool = False, since: str | None = None) -> list[Finding]:
@@ -19,25 +23,28 @@ def verify(workspace: Workspace, fix: bool = False, since: str | None = None) ->
         from kubewright.notes.check import check_commits
 
         findings += check_commits(workspace, since)
-    findings += _build_files(index, fix)
-    findings += check_owners(index)
+    for repair in _REPAIRS if fix else ():
+        if edits := repair(index):
+            apply_edits(workspace.root, edits)
+            index.forget()
+    findings[:0] = [finding for check in CHECKS for finding in check(index)]
     index.save()
     return findings
 
 
-def _build_files(index: Index, fix: bool) -> list[Finding]:
-    workspace = index.workspace
-    if not workspace.config.get(BuildFilesSettings).enabled or not is_bazel_workspace(index):
+def repairs(workspace: Workspace) -> list[Edit]:
+    """The changes that `fix` would make, without making them."""
+    index = Index(workspace)
+    return sorted({edit.path: edit for repair in reversed(_REPAIRS) for edit in repair(index)}.values())
+
+
+def _import_edits(index: Index) -> list[Edit]:
+    if not any(map(is_fixable, check_imports(index))):
         return []
-    options = configured_options(workspace)
-    result = plan(index, options, options.directories or [""], prune=fix)
-    if not result.edits:
-        return result.findings()
-    if fix:
-        apply_edits(workspace.root, result.edits)
-        index.forget()
-        return result.findings()
 
-    from kubewright.buildfiles.report import stale_finding
+    from kubewright.imports.fix import fix_edits
 
-    return sorted([*result.findings(), *map(stale_finding, result.edits)])
+    return fix_edits(index)
+
+
+_REPAIRS = (_import_edits, build_file_edits)

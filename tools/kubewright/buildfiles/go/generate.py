@@ -9,12 +9,14 @@ from kubewright.buildfiles.go.constraints import EVERYWHERE
 from kubewright.buildfiles.go.kinds import rules_go
 from kubewright.buildfiles.go.package import Package, PackageReader
 from kubewright.buildfiles.go.settings import C_OPTIONS, GoSettings
+from kubewright.buildfiles.go.standard import STANDARD
 from kubewright.buildfiles.go.target import Target
 from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.rule import Rule, Value
+from kubewright.starlark.syntax import Glob
 
 PUBLIC = "//visibility:public"
 
@@ -140,9 +142,7 @@ class Generator:
                 name = test.sources[0].removesuffix(".go") if per_file else default_name
                 rule = self._rule("go_test", name, test, [library] if library and test.internal else [])
                 if "testdata" in directory.subdirs and _has_testdata(directory):
-                    from kubewright.starlark.syntax import Call, Ident, lift
-
-                    rule.attrs["data"] = Call(Ident("glob"), [lift(["testdata/**"])])
+                    rule.attrs["data"] = Glob("testdata/**")
 
     def _rule(self, kind: str, name: str, target: Target, embeds: list[str]) -> Rule:
         settings = self.settings
@@ -157,7 +157,7 @@ class Generator:
             attrs["gc_linkopts"] = list(settings.gc_linkopts)
         if target.cgo or target.extra:
             self._set_extras(attrs, target)
-        rule = Rule(kind, attrs, target.imports)
+        rule = Rule(kind, attrs, target.imports.without(STANDARD))
         self.directory.add(rule)
         return rule
 
@@ -170,7 +170,7 @@ class Generator:
                 target.add_extra(attribute, getattr(self.settings, attribute), EVERYWHERE)
         for attribute, strings in target.extra.items():
             convert = partial(spell_options, package=self.directory.path) if attribute in C_OPTIONS else str
-            if value := strings.value(rules_go(self.project), convert):
+            if value := strings.without().value(rules_go(self.project), convert):
                 attrs[attribute] = value
 
 

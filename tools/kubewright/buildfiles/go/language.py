@@ -19,6 +19,7 @@ from kubewright.buildfiles.model.language import Language
 from kubewright.buildfiles.model.loads import Source
 from kubewright.buildfiles.model.providers import Export, Providers
 from kubewright.buildfiles.model.rule import Rule
+from kubewright.index.go import go_files
 from kubewright.repo.settings.build_files import BuildFilesSettings
 from kubewright.starlark import labels
 
@@ -46,11 +47,14 @@ class Go(Language):
         )
 
     def generate(self, directory: Directory) -> None:
+        files = go_files(directory.index, directory.path)
+        if not files and not directory.build and not directory.generated and _proto_mode(directory) != "legacy":
+            return
         generator = Generator(directory, self.options, self.project)
         protos = Protos(generator, _proto_mode(directory))
         skipped = protos.pregenerated() | (self._listed_tests(generator) if self._keep_listed_tests else set())
         reader = generator.reader()
-        packages = reader.read(skipped)
+        packages = reader.read(files, skipped)
         if packages:
             package, import_path = reader.choose(packages), generator.import_path
         else:

@@ -10,7 +10,7 @@ from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.remarks import WARNING
 from kubewright.buildfiles.model.rule import Rule
-from kubewright.starlark.syntax import List, Load, Node, lift
+from kubewright.starlark.syntax import Choice, List, Load, Node, lift
 
 _COMPILED_KINDS = frozenset(("go_library", "go_binary", "go_test", "go_proto_library", "go_grpc_library"))
 _OLD_PROTO_RULES = "@io_bazel_rules_go//proto:go_proto_library.bzl"
@@ -21,9 +21,7 @@ def migrate(build: BuildFile, directory: Directory, project: Project, *, fixing:
     present = set()
     for rule in build.rules:
         present.add(rule.name)
-        if rule.kind in _COMPILED_KINDS and (
-            rule.assignments or "library" in rule.attrs or fixing or rule.kind[3] == "g"
-        ):
+        if rule.kind in _COMPILED_KINDS:
             _update_attributes(rule, project, fixing)
     for load in build.loads[:]:
         if load.module == "@io_bazel_rules_go//go:def.bzl" and any(
@@ -52,23 +50,21 @@ _Step = tuple[Rule | Load, str, Callable[[], None]] | None
 
 
 def _update_attributes(rule: Rule, project: Project, fixing: bool) -> None:
-    if rule.kept:
-        return
     attrs = rule.attrs
     if "library" in attrs and "embed" not in attrs and not rule.keeps("library"):
         rule.set("embed", List([lift(attrs["library"])]))
         rule.remove("library")
-    if rule.kind == "go_grpc_library" and "compilers" not in attrs:
+    if rule.kind == "go_grpc_library" and "compilers" not in attrs and not rule.kept:
         rule.rename_kind("go_proto_library")
         rule.set("compilers", grpc_compilers(project))
-    if fixing and "automanaged" in rule.strings("tags") and not rule.keeps("tags"):
+    if fixing and "automanaged" in rule.strings("tags") and not rule.keeps("tags") and not rule.kept:
         _drop_item(rule, "tags", "automanaged")
     sources = attrs.get("srcs")
-    if isinstance(sources, Node) and (type(sources) is not List or sources.multiline) and not rule.keeps("srcs"):
+    if type(sources) is not list and isinstance(sources, Node | Choice) and not rule.keeps("srcs") and not rule.kept:
         from kubewright.buildfiles.model import selects
 
         try:
-            rule.set("srcs", selects.flatten(sources))
+            rule.set("srcs", selects.flatten(lift(sources)))
         except selects.ShapeError:
             return
 

@@ -11,7 +11,7 @@ from kubewright.buildfiles.go.target import Target
 from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.remarks import ERROR, NOTE, WARNING
-from kubewright.index.go import NATIVE_SUFFIXES, GoFile, go_files
+from kubewright.index.go import NATIVE_SUFFIXES, GoFile
 
 _BUILT_WITHOUT_CGO = (".go", ".s", ".h", ".hh", ".hpp", ".hxx")
 
@@ -40,12 +40,12 @@ class PackageReader:
         self.loose: list[GoFile] = []
         """The files that name no package, and so join whichever is chosen."""
 
-    def read(self, skipped: Collection[str]) -> list[Package]:
+    def read(self, files: list[GoFile], skipped: Collection[str]) -> list[Package]:
         """Each package that has a Go file to build."""
         directory = self._directory
         packages: dict[str, Package] = {}
         present = set(directory.files).difference(skipped)
-        for file in go_files(directory.index, directory.path):
+        for file in files:
             name, package = file[:2]
             if name not in present or package == "documentation":
                 continue

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kubewright.buildfiles.go import names
 from kubewright.buildfiles.go.kinds import rules_go
 from kubewright.buildfiles.go.settings import GoSettings
-from kubewright.buildfiles.go.standard import STANDARD, looks_standard
-from kubewright.buildfiles.go.target import PlatformStrings
+from kubewright.buildfiles.go.standard import looks_standard
+from kubewright.buildfiles.go.target import Settled
 from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.options import Options
@@ -55,10 +55,11 @@ class Resolver:
         return Externals(self._options, self._project)
 
     def resolve(self, rule: Rule, directory: Directory, providers: Providers) -> None:
-        imports: PlatformStrings = rule.imports
-        imports.everywhere -= STANDARD
-        texts = imports.everywhere | (imports.somewhere.keys() - STANDARD) if imports.somewhere else imports.everywhere
-        directory.lookups |= texts
+        imports: Settled = rule.imports
+        texts = (*imports.everywhere, *imports.somewhere)
+        if not texts:
+            return
+        directory.lookups.update(texts)
         known: _Known = directory.scope.memo.setdefault(("go", providers), {})
         package, found = directory.path, {}
         for text in texts:
@@ -66,9 +67,10 @@ class Resolver:
             usual = entry and package not in entry[0]
             found[text] = entry[1] if entry and usual else self._dependency(text, rule, directory, providers, known)
         if imports.somewhere:
-            if deps := imports.value(self._rules_go, found.get):
-                rule.set("deps", deps)
-        elif deps := sorted(filter(None, set(found.values())), key=labels.sort_key):
+            deps = imports.value(self._rules_go, found.get, _in_label_order)
+        else:
+            deps = _in_label_order(filter(None, found.values()))
+        if deps:
             rule.set("deps", deps)
         if directory.reasons is not None:
             for text, dependency in sorted(found.items()):
@@ -152,6 +154,11 @@ class Resolver:
             return None
         prefix, root = max(fitting, key=lambda pair: len(pair[0]))
         return paths.join(root, paths.below(import_path, prefix))
+
+
+def _in_label_order(deps: Iterable[str]) -> list[str]:
+    """As they will be printed, so that deps which have not changed compare equal and need no merging."""
+    return sorted(set(deps), key=labels.sort_key)
 
 
 def _report(text: str, problem: str, rule: Rule, directory: Directory) -> None:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
 
 from kubewright.buildfiles.go.constraints import EVERYWHERE, Platforms, union
 from kubewright.buildfiles.model.rule import Value
+from kubewright.starlark.syntax import Choice
 
 
 class PlatformStrings:
@@ -18,33 +22,49 @@ class PlatformStrings:
         self.somewhere: dict[str, Platforms] = {}
 
     def add(self, strings: Iterable[str], platforms: Platforms) -> None:
-        if platforms == EVERYWHERE:
+        if platforms is EVERYWHERE or platforms == EVERYWHERE:
             self.everywhere.update(strings)
         elif platforms:
             for text in strings:
                 known = self.somewhere.get(text)
                 self.somewhere[text] = union(known, platforms) if known else platforms
 
-    def value(self, rules_go: str, convert: Callable[[str], str | None] = str) -> Value | None:
+    def without(self, unwanted: frozenset[str] = frozenset()) -> Settled:
+        """The final form, less some strings."""
+        everywhere = tuple(map(sys.intern, self.everywhere - unwanted))
+        only = self.somewhere.keys() - self.everywhere - unwanted if self.somewhere else ()
+        return Settled(everywhere, {text: self.somewhere[text] for text in only})
+
+
+class Settled(NamedTuple):
+    """Every rule's imports are held until all can be resolved, and this form takes a tenth of the memory."""
+
+    everywhere: tuple[str, ...]
+    somewhere: dict[str, Platforms]
+
+    def value(
+        self,
+        rules_go: str,
+        convert: Callable[[str], str | None] = str,
+        arrange: Callable[[Iterable[str]], list[str]] = list,
+    ) -> Value | None:
         """The attribute's value, with a select() where platforms differ. `convert` may drop a string."""
-        everywhere = [*filter(None, map(convert, sorted(self.everywhere)))]
-        converted = [
-            (item, self.somewhere[text])
-            for text in sorted(self.somewhere.keys() - self.everywhere)
-            if (item := convert(text))
-        ]
-        if not converted:
-            return everywhere or None
+        always = arrange(filter(None, map(convert, sorted(self.everywhere))))
+        cases: dict[tuple[int, str], list[str]] = {}
+        for text in sorted(self.somewhere):
+            for platform in self.somewhere[text] if (item := convert(text)) else ():
+                cases.setdefault(_condition(rules_go, *platform), []).append(item or "")
+        selects: dict[int, dict[str, list[str]]] = {}
+        for (part, condition), items in sorted(cases.items()):
+            selects.setdefault(part, {})[condition] = arrange(items)
+        return Choice(always, list(selects.values())) if selects else always or None
 
-        from kubewright.buildfiles.model import selects
 
-        cases: dict[int, dict[str, list[str]]] = {}
-        for item, platforms in converted:
-            for system, architecture in platforms:
-                part = selects.BY_SYSTEM * bool(system) + selects.BY_ARCHITECTURE * bool(architecture)
-                condition = f"@{rules_go}//go/platform:{f'{system}_{architecture}'.strip('_')}"
-                cases.setdefault(part, {}).setdefault(condition, []).append(item)
-        return selects.build(everywhere, cases)
+@cache
+def _condition(rules_go: str, system: str, architecture: str) -> tuple[int, str]:
+    """Which select a platform belongs in, by system, by architecture or by both, and its key there."""
+    name = f"{system}_{architecture}".strip("_")
+    return bool(system) + 2 * bool(architecture), f"@{rules_go}//go/platform:{name}"
 
 
 class Target:

@@ -14,7 +14,7 @@ from kubewright.buildfiles.model.providers import Export, Providers
 from kubewright.buildfiles.model.remarks import FATAL
 from kubewright.buildfiles.model.rule import Rule, Value
 from kubewright.repo.writes import Edit
-from kubewright.starlark.syntax import Assign, Call, Ident, lift
+from kubewright.starlark.syntax import Assign, Call, Glob, Ident, lift
 
 _OPENAPI_PACKAGE = "pkg/generated/openapi"
 _OPENAPI_TAG = "openapi-gen"
@@ -110,8 +110,9 @@ def _is_ours(rule: Rule) -> bool:
 
 
 def _everything(package: str) -> Value:
-    outside = [] if package else [Assign(Ident("exclude"), "=", lift(["bazel-*/**", ".git/**"]))]
-    return Call(Ident("glob"), [lift(["**"]), *outside])
+    if package:
+        return Glob("**")
+    return Call(Ident("glob"), [lift(["**"]), Assign(Ident("exclude"), "=", lift(["bazel-*/**", ".git/**"]))])
 
 
 def _keep_filegroup(build: BuildFile, name: str, sources: Value, visibility: str) -> None:

@@ -38,7 +38,7 @@ class BuildFile:
         self.directives: list[Directive] = []
         if content:
             text = decode(content, path)
-            nodes = parse(text, path).statements
+            nodes = parse(text, path, compound=True).statements
             self.adopt(nodes)
             if "gazelle:" in text:
                 self.directives = find_directives(nodes, path, text)

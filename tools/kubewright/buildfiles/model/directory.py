@@ -45,7 +45,9 @@ class Directory:
         self.kinds: set[str] = set()
         """The kinds of the existing rules, both as written and before map_kind and alias_kind."""
         self.files: list[str] = []
-        """Sorted, without excluded ones. In update_only mode, also those in subdirectories that have no BUILD file."""
+        """Sorted, without excluded ones, and emptied before imports are resolved. In update_only mode it has the
+        files of subdirectories that have no BUILD file too.
+        """
         self.subdirs: list[str] = []
         self.packages_below: list[str] = []
         """The nearest directories below that have a BUILD file or are about to get one."""

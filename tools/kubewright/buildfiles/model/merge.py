@@ -85,7 +85,7 @@ class Merger:
 
     def _merge_value(self, new: Value | None, rule: Rule, key: str) -> Value | None:
         old = rule.attrs[key]
-        if not isinstance(old, Node) and not isinstance(new, Node):
+        if isinstance(old, str | bool | list) and isinstance(new, str | bool | list | None):
             if type(old) is list and type(new) is list:
                 wanted, present = set(new), set(old)
                 return [item for item in old if item in wanted] + [item for item in new if item not in present]

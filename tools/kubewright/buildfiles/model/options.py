@@ -41,11 +41,11 @@ class Options(NamedTuple):
     r: bool = True
     remove_noop_keep_comments: bool = False
     repo_config: str = ""
-    repo_root: str = ""
+    strict: bool = False
     mode: str = "fix"
+    repo_root: str = ""
     patch: str = ""
     print0: bool = False
-    strict: bool = False
     dry_run: bool = False
     verbose: bool = False
     explain: str = ""

@@ -5,7 +5,20 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from kubewright.starlark.attributes import policy
-from kubewright.starlark.syntax import Assign, Call, Dot, Ident, List, Node, PlainCall, PlainValue, String, lift
+from kubewright.starlark.syntax import (
+    Assign,
+    Call,
+    Choice,
+    Dot,
+    Glob,
+    Ident,
+    List,
+    Node,
+    PlainCall,
+    PlainValue,
+    String,
+    lift,
+)
 
 # Most attributes stay plain Python values from the parser to the printer, which makes no nodes for them.
 Value = PlainValue | Node
@@ -136,11 +149,10 @@ class Rule:
         function: Node = Ident(first)
         for name in rest:
             function = Dot(function, name)
-        call = Call(function, args, multiline=len(self.attrs) > 1 or type(self.node) is PlainCall)
+        call = Call(function, args, multiline=len(self.attrs) > 1 or bool(self.node and self.node.multiline))
         if type(self.node) is Call:
-            call.multiline |= self.node.multiline
             call.compact, call.closing = self.node.compact, self.node.closing
         return call
 
 
-_PLAIN = frozenset((str, bool, list))
+_PLAIN = frozenset((str, bool, list, Glob, Choice))

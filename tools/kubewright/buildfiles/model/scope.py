@@ -90,7 +90,9 @@ class Scope:
     @cached_property
     def load_repairer(self) -> LoadRepairer:
         sources = [Source("@bazel_gazelle//:def.bzl", ("gazelle",))]
-        sources += [source for language in self.languages for source in language.sources()]
+        # Gazelle repairs the loads of every language built into it, and one built for Python alone has no Go.
+        languages = self.active if "py" in self.common.only else self.languages
+        sources += [source for language in languages for source in language.sources()]
         return LoadRepairer(sources + [Source(module, (kind,)) for kind, module in self.mapped.values()])
 
     def override(self, written_in: str, text: str, language: str) -> Label | None:

@@ -7,12 +7,10 @@ from collections.abc import Iterable, Mapping
 from kubewright.buildfiles.model.platforms import ARCHITECTURES, SYSTEMS
 from kubewright.buildfiles.model.rule import has_keep, is_keep
 from kubewright.starlark import labels
-from kubewright.starlark.syntax import Binary, Call, Dict, Ident, KeyValue, List, Node, String
+from kubewright.starlark.syntax import DEFAULT_CASE, Binary, Call, Dict, Ident, KeyValue, List, Node, String
 
-DEFAULT = "//conditions:default"
-
-# The parts of a value, in the order in which they are written.
-EVERYWHERE, BY_SYSTEM, BY_ARCHITECTURE, BY_PLATFORM = range(4)
+# The selects of a value, in the order in which they are written.
+BY_SYSTEM, BY_ARCHITECTURE, BY_PLATFORM = range(3)
 
 Cases = dict[str, KeyValue]
 Parts = tuple[List | None, dict[int, Cases]]
@@ -20,18 +18,6 @@ Parts = tuple[List | None, dict[int, Cases]]
 
 class ShapeError(Exception):
     """The value is something that a person wrote, such as a glob or a select on their own conditions."""
-
-
-def build(everywhere: list[str], selects: Mapping[int, Mapping[str, list[str]]]) -> Node | None:
-    """The value that has some strings everywhere and others under conditions."""
-    choices = {
-        part: {
-            **{condition: _case(condition, _list(items, multiline=True)) for condition, items in cases.items()},
-            DEFAULT: _case(DEFAULT, List([])),
-        }
-        for part, cases in selects.items()
-    }
-    return _join(_list(everywhere) if everywhere else None, choices)
 
 
 def merge(new: Node | None, old: Node, *, drop_idle_keeps: bool) -> Node | None:
@@ -93,7 +79,7 @@ def _read_select(call: Call) -> tuple[int, Cases]:
     cases = {case.key.value: case for case in choices.items if type(case.key) is String and type(case.value) is List}
     if len(cases) != len(choices.items):
         raise ShapeError
-    name = next((labels.parse(condition).name for condition in cases if condition != DEFAULT), None)
+    name = next((labels.parse(condition).name for condition in cases if condition != DEFAULT_CASE), None)
     if name in SYSTEMS:
         return BY_SYSTEM, cases
     if name in ARCHITECTURES:
@@ -110,7 +96,7 @@ def _join(everywhere: List | None, selects: Mapping[int, Cases]) -> Node | None:
     if everywhere and selects:
         everywhere.multiline = True
     for _, cases in sorted(selects.items()):
-        ordered = [cases[condition] for condition in sorted(cases, key=lambda name: (name == DEFAULT, name))]
+        ordered = [cases[condition] for condition in sorted(cases, key=lambda name: (name == DEFAULT_CASE, name))]
         select = Call(Ident("select"), [Dict(ordered, multiline=True)])
         value = Binary(value, "+", select) if value else select
     return value
@@ -120,7 +106,7 @@ def _merge_cases(new: Cases, old: Cases, drop_idle_keeps: bool) -> Cases:
     merged = dict(new)
     for condition, case in old.items():
         items = _merge_lists(_items(new[condition]) if condition in new else None, _items(case), drop_idle_keeps)
-        if items or condition == DEFAULT:
+        if items or condition == DEFAULT_CASE:
             case.value = items or List([])
             merged[condition] = case
     return merged if any(_items(case).items for case in merged.values()) else {}
@@ -162,11 +148,3 @@ def _unite_lists(lists: Iterable[List]) -> List:
 def _items(case: KeyValue) -> List:
     assert isinstance(case.value, List)
     return case.value
-
-
-def _list(items: list[str], multiline: bool = False) -> List:
-    return List(list(map(String, items)), multiline)
-
-
-def _case(condition: str, items: List) -> KeyValue:
-    return KeyValue(String(condition), items)

@@ -1,0 +1,27 @@
+import pytest
+
+from kubewright.repo.errors import UserError
+from kubewright.repo.git import Git
+
+
+def test_changes_since_a_branch_point_include_renames_and_uncommitted_work(repo):
+    repo.commit("Start", {"old name": "text\n", "edited": "", ".gitignore": "ignored\n"})
+    repo.git("checkout", "-qb", "ahead")
+    repo.commit("Theirs", {"theirs": ""})
+    repo.git("checkout", "-q", "main")
+    repo.commit("Rename", {"old name": None, "nëw name": "text\n"})
+    repo.write({"edited": "more", "untracked": "", "ignored": ""})
+    assert Git(str(repo.root)).changed_since("ahead") == ["edited", "nëw name", "old name", "untracked"]
+
+
+@pytest.mark.parametrize(("revision", "message"), [("HEAD", "no commits yet"), ("--output=x", "is not a commit here")])
+def test_a_revision_that_names_nothing_is_explained(repo, revision, message):
+    with pytest.raises(UserError, match=message):
+        Git(str(repo.root)).commit(revision)
+
+
+def test_a_shallow_clone_says_how_to_deepen_it(repo, tmp_path):
+    repo.commit("First"), repo.commit("Second")
+    repo.git("clone", "-q", "--depth=1", f"file://{repo.root}", str(tmp_path / "shallow"))
+    with pytest.raises(UserError, match="git fetch --unshallow"):
+        Git(str(tmp_path / "shallow")).commit("HEAD~")
