@@ -35,6 +35,8 @@ def bazel() -> Path:
     if sys.platform == "linux":
         flags.append(f"--repo_env=PINNED_GLIBC={programs.prefix(programs.GLIBC)}")
     bazelrc = "".join(f"common {join([flag])}\n" for flag in flags)
+    # Only for workspaces that ask. A path in .bazelrc would not do: there, ~ ignores HOME and XDG_CACHE_HOME.
+    bazelrc += f"common:shared-cache {join([f'--disk_cache={STORE}/bazel-cache'])}\n"
 
     def install(directory: Path) -> None:
         (directory / "bazelrc").write_text(bazelrc)
