@@ -132,7 +132,7 @@ def story(demo):
 
     tell("Each change has its own merge commit, which carries its description.")
     demo.show("git", "--no-pager", "log", "--first-parent", "--oneline", f"{start}..main")
-    demo.show("git", "--no-pager", "log", "-1", "--format=%B")
+    demo.show("git", "--no-pager", "log", "-1", "--format=%B", "--grep=^Merge branch .admission")
     demo.show("kubewright", "queue", "status")
 
     tell("So the release notes need nothing but git.")

@@ -199,7 +199,7 @@ class Board:
         self.release(self.entries)
 
     def _screen(self, trial: Trial) -> list[Flake]:
-        """A half that fails takes over its group's doubt. A half that passes leaves it to the other, if there is one."""
+        """A half that fails takes over its group's doubt. One that passes leaves it to the rest, if any."""
         groups = {self.entries[change].red_group for change in trial.changes} - {0}
         self.release([entry.id for entry in self.entries.values() if trial.failed and entry.red_group in groups])
         for change in trial.changes:
