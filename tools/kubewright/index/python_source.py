@@ -33,6 +33,9 @@ class PythonFile(NamedTuple):
     """Whether the file has no bytes at all."""
 
 
+_MAX_PROBLEMS = 10
+_MAX_DOTS = 100
+
 _STRING = (
     rb'"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*+"""|"(?!"")[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|'
     rb"'''[^'\\]*+(?:(?:\\.|'(?!''))[^'\\]*+)*+'''|'(?!'')[^'\\\n]*+(?:\\.[^'\\\n]*+)*+'"
@@ -48,7 +51,7 @@ _STATEMENT = re.compile(
     rb"(?:(?:[ \t\f]|\\\n)*+\(((?:[\w,\s\\\x80-\xff]++|#[^\n]*+)*+)\)[ \t\f]*+|(%b))(?=[\n;#])" % _WORDS
 )
 _NAME = r"[^\s,.*]++"
-_ITEM = re.compile(rf"\s*+(\*|{_NAME}(?:\s*+\.\s*+{_NAME})*+)(?:\s++as\s++{_NAME})?\s*+")
+_ITEM = re.compile(rf"\s*+(\*|{_NAME}(?:\s*+\.\s*+{_NAME}){{0,{_MAX_DOTS}}}+)(?:\s++as\s++{_NAME})?\s*+")
 
 _GAP = rb"(?:[ \t\f]|\\\n)*+"
 _MAIN = rb"\nif\b%b(?:__name__%b==%b([\"'])__main__\1|([\"'])__main__\2%b==%b__name__)%b:" % ((_GAP,) * 6)
@@ -59,7 +62,7 @@ _CODING = rb"(?:[ \t\f]*(?:#[^\n]*)?\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]
 _LINE = rb"(?:[^\"'#\\\n]++|%b|#[^\n]*+|\\.|[\"'])*+" % _STRING
 _BODY = rb"%b(?:\n(?=\1[ \t]|[ \t\f]*+[\n#)\]}])%b)*+" % (_LINE, _LINE)
 _TYPING_BLOCK = rb"(?s)([ \t]*+)(?:el)?if[ \t(]++(?:\w++\.)?TYPE_CHECKING[ \t)]*+(?::|and\b(?![^\n]*\bor\b))%b" % _BODY
-_FAILURE = rb"[^:]*?\b(?:ImportError|ModuleNotFoundError)\b"
+_FAILURE = rb"[^:]{0,1000}?\b(?:ImportError|ModuleNotFoundError)\b"
 _OPTIONAL_BLOCK = (
     rb"(?s)([ \t]*+)(?:with[ \t]++(?:\w++\.)?suppress\(%b|try[ \t]*+:(?:%b\n\1except\b)+?(?=[ \t]*+:|%b))%b"
     % (_FAILURE, _BODY, _FAILURE, _BODY)
@@ -111,23 +114,27 @@ def _as_utf8(data: bytes, problems: list[tuple[int, str]]) -> bytes:
 
 
 def _occurrences(data: bytes, word: bytes, end: int) -> list[int]:
+    """The position of the last one in each line that has any."""
     found, at = [], 0
-    while (at := data.find(word, at + 1, end)) >= 0:
-        found.append(at)
+    while (at := data.find(word, at, end)) >= 0:
+        start, at = at, data.find(b"\n", at)
+        found.append(data.rfind(word, start, at))
     return found
 
 
 def _starts_line(data: bytes, keyword: int) -> bool:
     """Whether an import is surely outside every block."""
-    return data.startswith((b"import", b"from "), data.rfind(b"\n", 0, keyword) + 1)
+    start = data.rfind(b"\n", max(keyword - 200, 0), keyword) + 1
+    return data.startswith((b"import", b"from "), start)
 
 
 def _blocks(data: bytes, end: int) -> list[tuple[int, int, int]]:
     """The start, end and flag of what look like the blocks that change the meaning of imports."""
     blocks = []
     for word, pattern, flag in _BLOCKS:
-        for start in {data.rfind(b"\n", 0, at) + 1 for at in _occurrences(data, word, end)}:
-            if match := re.compile(pattern).match(data, start):
+        for at in _occurrences(data, word, end):
+            start = data.rfind(b"\n", 0, at) + 1
+            if not _is_continuation(data, start) and (match := re.compile(pattern).match(data, start)):
                 blocks.append((start, match.end(), flag))
     return sorted(blocks)
 
@@ -176,22 +183,27 @@ def _imports(
             ends[flag] = max(ends[flag], end)
         flags = (start < ends[TYPE_CHECKING_ONLY]) * TYPE_CHECKING_ONLY | (start < ends[OPTIONAL]) * OPTIONAL
         match = _STATEMENT.match(data, start)
-        if not match or not (found := _read(*match.groups())):
-            problems.append((line, "this import is malformed"))
+        if match and (found := _read(*match.groups())):
+            for level, module, names in found:
+                imports.append((line, level, module, names, flags))
         else:
-            imports += [(line, level, module, names, flags) for level, module, names in found]
+            problems.append((line, "this import is malformed"))
+            if len(problems) >= _MAX_PROBLEMS:
+                break
     return imports
+
+
+def _is_continuation(data: bytes, start: int) -> bool:
+    """Whether the line before ends with a backslash, and surely not in a comment."""
+    return data.endswith(b"\\\n", 0, start) and data.find(b"#", data.rfind(b"\n", 0, start - 1), start) < 0
 
 
 def _statement_start(data: bytes, floor: int, keyword: int) -> int:
     start = max(data.rfind(b"\n", floor, keyword) + 1, floor)
-    while start > floor + 1 and data.startswith(b"\\", start - 2):
-        earlier = max(data.rfind(b"\n", floor, start - 1) + 1, floor)
-        if data.find(b"#", earlier, start) >= 0:
-            break
-        start = earlier
+    while start > floor and _is_continuation(data, start):
+        start = max(data.rfind(b"\n", floor, start - 1) + 1, floor)
     before = data[start:keyword].rpartition(b";")[2].rpartition(b":")[2].lstrip(b" \t\f\\\n")
-    return keyword - len(before)
+    return keyword - len(before.removeprefix(b"lazy").lstrip(b" \t"))
 
 
 # The same statements recur throughout a repository.
