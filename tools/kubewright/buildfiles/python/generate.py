@@ -87,7 +87,8 @@ class Generator:
                 drop(rule, "py_library", self._directory)
 
     def _is_script(self, name: str) -> bool:
-        return self._package.files[name].has_main and MAIN not in self._package.files
+        files = self._package.files
+        return files[name].has_main and MAIN not in files and stem(name) != _TEST_MAIN_RULE
 
     def _add_tests(self) -> None:
         settings, tests = self._settings, self._package.tests

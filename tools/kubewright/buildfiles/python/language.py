@@ -46,7 +46,12 @@ class Python(Language):
         if directory.build and directory.build.directives:
             settings = directory.apply_directives(settings, STRICT_DIRECTIVES, FATAL)
             settings = directory.apply_directives(settings, LENIENT_DIRECTIVES)
-        return manifest.with_manifests(settings, directory)
+        own = manifest.with_manifests(settings, directory)
+        if own is not settings:
+            for place in set(own.manifests or ()).difference(settings.manifests or ()):
+                if isinstance(error := self._manifest(place, directory), UserError):
+                    directory.report(*error.place(), FATAL)
+        return own
 
     def generate(self, directory: Directory) -> None:
         settings: PySettings = directory.scope.settings["py"]
@@ -80,19 +85,22 @@ class Python(Language):
     def resolve(self, rule: Rule, kind: str, directory: Directory, providers: Providers) -> None:
         scope = directory.scope
         if ("py", providers) not in scope.memo:
-            try:
-                manifests = [self._manifest(place, directory) for place in scope.settings["py"].manifests or ()]
-            except UserError as error:
-                directory.report(*error.place(), FATAL)
+            loaded = [self._manifest(place, directory) for place in scope.settings["py"].manifests or ()]
+            manifests = [each for each in loaded if not isinstance(each, UserError)]
+            # The directory of a broken manifest has stopped the run, and each import here would only echo that.
+            if len(manifests) < len(loaded):
                 return
             scope.memo["py", providers] = Resolver(scope, providers, manifests, self.project.name)
         scope.memo["py", providers].resolve(rule, directory)
 
-    def _manifest(self, place: ManifestPlace, directory: Directory) -> manifest.Manifest:
+    def _manifest(self, place: ManifestPlace, directory: Directory) -> manifest.Manifest | UserError:
         if place not in self._manifests:
-            self._manifests[place] = manifest.load(directory.index.workspace, place)
+            try:
+                self._manifests[place] = manifest.load(directory.index.workspace, place)
+            except UserError as error:
+                self._manifests[place] = error
         return self._manifests[place]
 
     @cached_property
-    def _manifests(self) -> dict[ManifestPlace, manifest.Manifest]:
+    def _manifests(self) -> dict[ManifestPlace, manifest.Manifest | UserError]:
         return {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -99,4 +100,6 @@ def _name(node: yamlfile.Node, path: str) -> str:
     text = getattr(node, "text", "")
     if not text:
         raise UserError(f"{path}:{node.line}: a name is missing; write one after the colon")
+    if not re.fullmatch(r"[\w.+~@-]+", text, re.ASCII):
+        raise UserError(f'{path}:{node.line}: "{text}" cannot be part of a label; use ASCII letters, digits and ._-')
     return text

@@ -22,6 +22,8 @@ from kubewright.starlark.labels import Label
 
 # The tables of providers: modules of libraries, of programs and tests, and of protos; and conftest.py files by path.
 LIBRARY, PROGRAM, PROTO, FIXTURES = "py", "py-program", "py-proto", "py-conftest"
+# What `from . import name` falls back on, in a file that lies in the root itself.
+_ROOT_INIT = module_of(INIT, "")
 
 
 class Request(NamedTuple):
@@ -36,7 +38,7 @@ class Request(NamedTuple):
 class _Answer(NamedTuple):
     """What is known of a dotted name, whichever rule of a scope imports it."""
 
-    asked: list[str]
+    asked: Sequence[str]
     """The name and its parents, down to the one that settled it."""
     choices: Sequence[Label] = ()
     """The dependency. Several, if nothing tells which."""
@@ -62,7 +64,7 @@ class Resolver:
         found: list[tuple[Label, str, int, str, int]] = []
         for wanted in request.imports:
             name, _, flags, path, line = wanted
-            answer = self._answers.get((name, flags & RELATIVE)) or self._answer(name, flags & RELATIVE)
+            answer = self._answer(name, flags & RELATIVE)
             directory.lookups.update(answer.asked)
             if answer.choices or not answer.found:
                 found += [(stub, path, line, name, True) for stub in answer.stubs]
@@ -82,36 +84,40 @@ class Resolver:
 
     def _answer(self, name: str, relative: int) -> _Answer:
         """`from a.b import c` may mean the module a.b.c or a name in a.b, and a distribution may claim just a."""
-        parts = name.split(".")
-        candidates = [".".join(parts[:count]) for count in range(len(parts), 0, -1)]
-        if relative and len(parts) == 1:
-            candidates.append(module_of(INIT, ""))
-        answer = _Answer(candidates, found=not relative and parts[0] in STANDARD)
-        for count, module in enumerate(candidates, 1):
-            if label := self._override(module):
-                answer = _Answer(candidates[:count], [label])
-            elif not relative and (installed := self._distribution(module)):
-                stubs = [stub[1] for each in stub_names(installed[0]) if (stub := self._distribution(each))]
-                answer = _Answer(candidates[:count], [installed[1]], stubs=stubs)
-            elif holders := self._find(LIBRARY, module) + self._find(PROGRAM, module):
-                near = [label for label in holders if paths.within(label.package, self._settings.root)]
-                if relative and not near:
-                    continue
-                libraries = [label for label in self._find(LIBRARY, module) if label in (near or holders)]
-                answer = _Answer(candidates[:count], libraries or near or holders, holders)
-            else:
-                continue
-            break
-        self._answers[name, relative] = answer
-        return answer
+        if (name, relative) not in self._answers:
+            parent = name.rpartition(".")[0] or (_ROOT_INIT if relative and name != _ROOT_INIT else "")
+            answer = self._look_up(name, relative)
+            if not answer and parent:
+                above = self._answer(parent, relative)
+                answer = _Answer([name, *above.asked], *above[1:])
+            self._answers[name, relative] = answer or _Answer([name], found=not relative and name in STANDARD)
+        return self._answers[name, relative]
+
+    def _look_up(self, module: str, relative: int) -> _Answer | None:
+        if label := self._override(module):
+            return _Answer([module], [label])
+        if not relative and (installed := self._distribution(module)):
+            stubs = [stub[1] for name in stub_names(installed[0]) if (stub := self._distribution(name))]
+            return _Answer([module], [installed[1]], stubs=stubs)
+        libraries = self._find(LIBRARY, module)
+        holders = libraries + self._find(PROGRAM, module)
+        if not holders:
+            return None
+        near = [label for label in holders if paths.within(label.package, self._settings.root)]
+        choices = near if near or relative else holders
+        return (
+            _Answer([module], [label for label in choices if label in libraries] or choices, holders)
+            if choices
+            else None
+        )
 
     def _choose(self, answer: _Answer, wanted: Wanted, own: Label, directory: Directory) -> Label | None:
         name, module, _, path, line = wanted
         settled_by_parent = answer.holders and len(answer.asked[-1]) < len(module)
-        if not answer.found or settled_by_parent or name.endswith("_pb2"):
-            generated = [label for text in answer.asked for label in self._find(PROTO, text)]
-            if generated and (answer.holders or not answer.found):
-                return generated[0]
+        if not answer.found or (answer.holders and (settled_by_parent or name.endswith("_pb2"))):
+            for text in answer.asked:
+                if generated := self._find(PROTO, text):
+                    return generated[0]
         if not answer.found:
             advice = "add its distribution to gazelle_python.yaml, or use `# gazelle:resolve` or `# gazelle:ignore`"
             self._report(wanted, f'nothing provides "{module or name}"; {advice}', FATAL, directory)
@@ -121,11 +127,17 @@ class Resolver:
             self._report(wanted, message, ERROR, directory)
         if own in answer.holders:
             return None
-        if len(answer.choices) > 1:
-            rivals = " and ".join(map(str, answer.choices))
-            message = f'{rivals} each provide "{answer.asked[-1]}"; list it in one, or choose with `# gazelle:resolve`'
-            directory.report(path, line, message, FATAL)
-        return answer.choices[0]
+        if len(answer.choices) == 1:
+            return answer.choices[0]
+        # The package around the module may still tell which rule is meant.
+        around = self._answer(answer.asked[-1].rpartition(".")[0], 0)
+        directory.lookups.update(around.asked)
+        if len(around.choices) == 1 and around.choices[0] in answer.choices:
+            return around.choices[0]
+        rivals = " and ".join(map(str, answer.choices))
+        message = f'{rivals} each provide "{answer.asked[-1]}"; list it in one, or choose with `# gazelle:resolve`'
+        directory.report(path, line, message, FATAL)
+        return None
 
     def _report(self, wanted: Wanted, message: str, level: int, directory: Directory) -> None:
         _, _, flags, path, line = wanted
@@ -149,7 +161,8 @@ class Resolver:
         return label._replace(repo="") if label and label.repo == self._workspace_name else label
 
     def _find(self, table: str, text: str) -> list[Label]:
-        return [Label("", package, name) for package, name, _ in self._providers.find("py", table, text)]
+        found = self._providers.find("py", table, text)
+        return [Label("", package, name) for package, name, _ in found] if found else []
 
     def _distribution(self, module: str) -> tuple[str, Label] | None:
         for manifest, (_, _, convention, style) in self._manifests:

@@ -6,7 +6,7 @@ from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.remarks import WARNING
 from kubewright.buildfiles.model.rule import Rule, has_keep
 from kubewright.buildfiles.python.kinds import KINDS
-from kubewright.buildfiles.python.names import MAIN, stem
+from kubewright.buildfiles.python.names import MAIN, TEST_MAIN, stem
 from kubewright.buildfiles.python.package import Package
 from kubewright.starlark.syntax import walk
 
@@ -58,7 +58,7 @@ def drop_stale_rules(
         fitting = outputs | (programs if kind == "py_binary" else {*package.files, *directory.files})
         for rule in directory.rules_of(kind):
             sources = rule.strings("srcs")
-            if not sources or not fitting.isdisjoint(sources):
+            if not sources or fitting.issuperset(sources):
                 continue
             untouched = (
                 rule.name in (usual_name, *map(stem, sources))
@@ -67,7 +67,8 @@ def drop_stale_rules(
                 and all(name.endswith(".py") and ":" not in name for name in sources)
             )
             if (kind, rule.name) not in wanted:
-                stale = untouched or has_no_source(rule, directory)
+                lost_main = rule.string("main") == TEST_MAIN and TEST_MAIN not in fitting
+                stale = (untouched and (lost_main or fitting.isdisjoint(sources))) or has_no_source(rule, directory)
             else:
                 # Without `main` it never built, so it is written afresh.
                 stale = untouched and sources == [MAIN] and rule.attrs.keys().isdisjoint(("main", "deps"))

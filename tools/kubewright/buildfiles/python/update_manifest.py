@@ -89,8 +89,11 @@ def _edited(lines: list[str], document: yamlfile.Node | None, modules: Mapping[s
         or any(key.line != value.line for key, value in table.pairs)
     ):
         return None
-    first = position = table.pairs[0][0].line - 1
+    first = table.pairs[0][0].line - 1
     indent = lines[first][: -len(lines[first].lstrip())]
+    while lines[first - 1].lstrip().startswith("#"):
+        first -= 1
+    position = first
     chunks = {module: [f"{indent}{_scalar(module)}: {_scalar(name)}"] for module, name in modules.items()}
     for key, _ in table.pairs:
         comment = re.search(r"\s+#.*", lines[key.line - 1])
