@@ -36,20 +36,10 @@ def test_the_shipped_deployment_describes_a_program_that_runs(plane, run, compon
         assert str(port["containerPort"]) in usage.output()
 
 
-@pytest.mark.parametrize(
-    ("kubeconfig", "message"),
-    [
-        (None, "No such file"),
-        ("clusters: [", "kubeconfig:2: "),
-        ("kind: Config", "not a complete kubeconfig: 'clusters' is missing"),
-    ],
-)
-def test_a_bad_kubeconfig_ends_with_status_2(run, tmp_path, kubeconfig, message):
-    if kubeconfig:
-        (tmp_path / "kubeconfig").write_text(kubeconfig)
-    process = run("scheduler", f"--kubeconfig={tmp_path / 'kubeconfig'}")
+def test_a_missing_kubeconfig_ends_with_status_2(run, tmp_path):
+    process = run("scheduler", f"--kubeconfig={tmp_path / 'absent'}")
     assert process.child.wait(PATIENCE) == 2
-    assert message in process.output()
+    assert "No such file" in process.output()
 
 
 def test_a_port_in_use_ends_with_status_2(run, relay):

@@ -69,6 +69,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]
         ("apiVersion:\xa0v1\nkind: Pod", "in.yaml:2: .*non-breaking space"),
         ('// a pod\n{\n  "kind": "Pod"}', "// comments"),
         ('{"kind": "Pod "}', "cannot be a kind"),
+        ('{"kind": "Pod", "x": "\\ud800"}', "half of a surrogate pair"),
         ("kind: Pods", 'the kind is spelled "Pod"'),
         ('{"kind": "Pod",\n "metadata": }}', "in.yaml:2: not valid JSON"),
         ("kind: Pod\nmetadata: {name: {{ .Name }}}", "in.yaml:2: a key must be text"),

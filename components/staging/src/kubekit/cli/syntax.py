@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+import msgspec
 import yaml
 
 from kubekit.cli.errors import InputError
@@ -61,8 +62,11 @@ def _json_documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
         start = found.start()
         try:
             value, end = decoder.raw_decode(text, start)
+            msgspec.json.encode(value)
         except json.JSONDecodeError:
             raise
+        except UnicodeEncodeError:
+            raise InputError(f"{name}:{line}: a \\u escape gives half of a surrogate pair") from None
         except ValueError as error:
             raise InputError(f"{name}:{line}: {error}") from None
         if _too_deep(value):

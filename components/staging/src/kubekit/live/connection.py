@@ -5,11 +5,13 @@ lightkube supplies the configuration, TLS and credentials. aiohttp carries the r
 
 import asyncio
 import contextlib
+import os
 from collections.abc import AsyncIterator, Iterator, Mapping
 
 import aiohttp
 import httpx2
 import msgspec
+import yaml
 from lightkube import ConfigError, KubeConfig, SingleConfig
 from lightkube.config.client_adapter import user_auth, verify_cluster
 from lightkube.config.models import User
@@ -41,7 +43,7 @@ class Status(msgspec.Struct):
 
 def read_kubeconfig(path: str | None) -> SingleConfig:
     """The current context of the file, or else of the pod or the user's environment."""
-    with _reading(path or "kubeconfig"):
+    with _reading(path or os.environ.get("KUBECONFIG") or "kubeconfig"):
         config = (KubeConfig.from_dict(read_settings(path).body, path) if path else KubeConfig.from_env()).get()
     assert config is not None
     return config
@@ -56,9 +58,10 @@ class Connection:
         with _reading(self._name):
             if self._user.token_file:
                 self._user = msgspec.structs.replace(self._user, token_file=str(config.abs_file(self._user.token_file)))
-            if not self._server.startswith(("https://", "http://")):
+            if (scheme := httpx2.URL(self._server).scheme) not in ("https", "http"):
                 raise ConfigError(f'the server "{self._server}" does not start with https://')
-            user_auth(self._user)
+            if user_auth(self._user) and scheme == "http":
+                raise ConfigError(f"its credentials would go to {self._server} unencrypted; use https://")
             tls = verify_cluster(config.cluster, self._user, config.abs_file)
         connector = aiohttp.TCPConnector(ssl=tls, limit=0, keepalive_timeout=60)
         self._session = aiohttp.ClientSession(
@@ -118,7 +121,7 @@ class Connection:
                     await anext(flow)
             except (ConfigError, ValueError, KeyError) as error:
                 raise ApiError(401, f"{self._name}: no credentials: {error}") from None
-        self._credentials = {name: value for name, value in request.headers.items() if name == "authorization"}
+        self._credentials = {name: value.strip() for name, value in request.headers.items() if name == "authorization"}
         return self._credentials
 
 
@@ -138,5 +141,7 @@ def _reading(name: str) -> Iterator[None]:
         raise InputError(f"{name}: not a complete kubeconfig: {error} is missing") from None
     except OSError as error:
         raise InputError(f"{name}: the file or a certificate that it names: {error.strerror or error}") from None
-    except (ConfigError, TypeError, ValueError) as error:
+    except (AttributeError, TypeError, yaml.YAMLError):
+        raise InputError(f"{name}: not a kubeconfig") from None
+    except (ConfigError, ValueError, httpx2.InvalidURL) as error:
         raise InputError(f"{name}: {error}") from None
