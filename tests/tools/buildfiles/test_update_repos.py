@@ -63,6 +63,7 @@ def test_a_macro_is_created_called_and_then_left_alone(repo):
     generate(repo, MODULES, *UPDATE, "-to_macro=deps.bzl%go_deps")
     assert in_macro(repo) == ["com_github_o_dep", "io_x_for_tests", "io_x_forked"]
     assert "# gazelle:repository_macro deps.bzl%go_deps\ngo_deps()\n\ngazelle_dependencies()" in repo.read("WORKSPACE")
+    assert 'load("//:deps.bzl", "go_deps")' in repo.read("WORKSPACE")
     assert repo.run("build-files", *UPDATE, "-to_macro=deps.bzl%go_deps", "--dry-run").stdout == ""
 
 

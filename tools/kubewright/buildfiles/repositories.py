@@ -9,7 +9,7 @@ from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.rule import Rule
 from kubewright.repo.errors import UserError
 from kubewright.starlark import labels
-from kubewright.starlark.syntax import Def, Ident, PlainCall, expand
+from kubewright.starlark.syntax import Def, Ident
 
 
 class Macro:
@@ -25,8 +25,7 @@ class Macro:
         self.body.directives = find_directives(self._definition.body, file.path, text)
 
     def sync(self) -> None:
-        self._definition.body = [expand(node) if isinstance(node, PlainCall) else node for node in self.body.nodes()]
-        self._definition.body = self._definition.body or [Ident("pass")]
+        self._definition.body = self.body.nodes(plain=False) or [Ident("pass")]
         if self._definition not in self.file.statements:
             self.file.statements.append(self._definition)
 

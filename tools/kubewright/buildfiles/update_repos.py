@@ -6,6 +6,7 @@ import os
 import posixpath
 
 from kubewright.buildfiles.go.requirements import repository_rules
+from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import Options
@@ -113,7 +114,7 @@ def _call_macro(workspace: BuildFile, macro: Macro, before: Rule | None) -> bool
     path, name = macro.file.path, macro.name
     if any(each.key == "repository_macro" and macro_of(each)[:2] == (path, name) for each in workspace.directives):
         return False
-    load = next((load for load in workspace.loads if posixpath.join(*labels.parse(load.module)[1:]) == path), None)
+    load = next((load for load in workspace.loads if paths.join(*labels.parse(load.module)) == path), None)
     local = next((symbol.local for symbol in load.symbols if symbol.original == name), None) if load else None
     call = next((rule for rule in workspace.rules if rule.kind == local), None)
     if not call:

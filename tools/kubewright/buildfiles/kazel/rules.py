@@ -88,7 +88,8 @@ class Kazel:
         )
 
     def _update_openapi(self, build: BuildFile, directory: Directory, providers: Providers) -> None:
-        packages = sorted(package for package, value in _uses(_OPENAPI_TAG, directory, providers) if value == "true")
+        # A package counts even if its tag says false, since single types in it may ask.
+        packages = sorted({package for package, _ in _uses(_OPENAPI_TAG, directory, providers)})
         staged = [package for package in packages if paths.within(package, _STAGING) or paths.within(package, "vendor")]
         for rule in build.rules:
             if rule.kind == "openapi_library" and _is_ours(rule):

@@ -62,7 +62,7 @@ def index_text(path: str, go_prefix: str, uses: Mapping[str, list[tuple[str, str
         _variable("tags_pkgs_values", by_package, mapping("tags_pkgs_values", "{pkg: [tag values in pkg]}")),
     ]
     statements[0].before[:0] = _BANNER
-    return format_file(File(path, "bzl", statements))
+    return format_file(File(path, "build", statements))
 
 
 def _variable(name: str, value: object, comment: str) -> Node:

@@ -74,8 +74,8 @@ class BuildFile:
     def has_default_visibility(self) -> bool:
         return any(rule.kind == "package" and "default_visibility" in rule.attrs for rule in self.rules)
 
-    def nodes(self) -> list[Node]:
-        return [item.statement() if isinstance(item, Rule) else item for item in self.statements]
+    def nodes(self, *, plain: bool = True) -> list[Node]:
+        return [item.statement(plain) if isinstance(item, Rule) else item for item in self.statements]
 
     def format(self) -> bytes:
         """The file as buildifier would print it. A file that has Windows line ends throughout keeps them."""

@@ -123,13 +123,18 @@ class Rule:
         self.kind = kind
         self.changed = True
 
-    def statement(self) -> Node:
-        """The rule as it now stands, with the comments that it had."""
+    def statement(self, plain: bool = True) -> Node:
+        """The rule as it now stands, with the comments that it had. Only a top-level statement can be `plain`."""
         node = self.node
         if node and not self.changed:
             return node
         result: PlainCall | Call
-        if type(node) is not Call and len(self.attrs) > 1 and _PLAIN.issuperset(map(type, self.attrs.values())):
+        if (
+            plain
+            and type(node) is not Call
+            and len(self.attrs) > 1
+            and _PLAIN.issuperset(map(type, self.attrs.values()))
+        ):
             result = PlainCall(self.kind, self.attrs)  # type: ignore[arg-type]
         else:
             result = self._call()
