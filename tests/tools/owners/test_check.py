@@ -151,3 +151,19 @@ def test_a_warm_check_imports_nothing_heavy_after_a_source_file_changes(repo):
     """
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     assert subprocess.check_output([sys.executable, "-c", program], cwd=repo.root, env=environment) == b"1 set()\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "status", "finding"),
+    [
+        ("net/OWNERS", "approvers:\n<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> topic\n", 1, "2: a merge conflict"),
+        ("net/OWNERS", "approvers:\n\xa0\xa0- a\n", 1, "2: this line has a no-break space"),
+        ("net/OWNERS", "options:\n  no_parent_owners:\xa0true\n", 1, "2: this line has a no-break space"),
+        ("OWNERS_ALIASES", "aliases:\n  team:\n  -\xa0a\n", 1, "3: this line has a no-break space"),
+        ("net/OWNERS", "approvers: [a] #\xa0why\noptions:\n  no_parent_owners:\n", 0, '3: warning: "no_parent_owners"'),
+    ],
+)
+def test_a_slip_that_is_hard_to_see_is_named(repo, path, text, status, finding):
+    repo.write(ROOT | {path: text})
+    result = repo.run("owners", "check")
+    assert result.status == status and result.stdout.startswith(f"{path}:{finding}")

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from kubewright.owners.names import ALIASES, normal, quoted
-from kubewright.owners.ownersfile import Entry, is_blank
+from kubewright.owners.ownersfile import Entry, document, is_blank
 from kubewright.repo import yamlfile
 from kubewright.repo.findings import Finding
 from kubewright.repo.yamlfile import Mapping, Node, Scalar, Sequence, YamlError
@@ -37,7 +37,7 @@ _UNREADABLE = Alias(0, fault=f"{ALIASES} cannot be read")
 def parse(data: bytes) -> Aliases:
     """An OWNERS_ALIASES file. Whatever it holds, this does not raise."""
     try:
-        table, findings = _table(yamlfile.parse(data, ALIASES, bare_at=True))
+        table, findings = _table(document(data, ALIASES))
     except YamlError as error:
         return refused(error, data if len(data) <= yamlfile.MAX_BYTES and b"\0" not in data else None)
     groups: dict[str, Alias] = {}

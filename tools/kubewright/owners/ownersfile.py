@@ -23,6 +23,13 @@ _DECISIVE = (APPROVERS, "options", "filters", "no_parent_owners")
 
 _FRONT_MATTER = re.compile(rb"(?:\xef\xbb\xbf)?---[ \t]*\r?\n.*?(?=^---[ \t]*\r?$)", re.DOTALL | re.MULTILINE)
 _OWNERS_KEY = re.compile(rf"^(?:{'|'.join(ROLES)})[ \t]*:".encode(), re.MULTILINE | re.IGNORECASE)
+_SLIPS = (
+    (re.compile(rb"(?m)^<{7} "), "a merge conflict starts here; resolve it"),
+    (
+        re.compile(rb"(?m)^ *+(?:-|[\w-]++:)?(?:\xc2\xa0)++ *+[^\s#]"),
+        "this line has a no-break space, as text copied from a web page does; replace it with an ordinary space",
+    ),
+)
 
 
 class Entry(NamedTuple):
@@ -59,7 +66,7 @@ def parse(data: bytes, path: str) -> OwnersFile:
     """An OWNERS file. Whatever it holds, this does not raise."""
     reader = _Reader(path)
     try:
-        return reader.file(yamlfile.parse(data, path, bare_at=True))
+        return reader.file(document(data, path))
     except YamlError as error:
         return refused(error, reader.findings)
 
@@ -70,12 +77,20 @@ def parse_front_matter(data: bytes, path: str) -> OwnersFile | None:
     if not header or not _OWNERS_KEY.search(header[0]):
         return None
     try:
-        node = yamlfile.parse(header[0], path, bare_at=True)
+        node = document(header[0], path)
         if isinstance(node, Mapping):
             node = node._replace(pairs=[pair for pair in node.pairs if pair[0].text.lower() in (*ROLES, "options")])
         return _Reader(path).file(node)
     except YamlError as error:
         return refused(error, [])
+
+
+def document(data: bytes, path: str) -> Node | None:
+    """A file's YAML, unless it holds a slip that YAML would misread or blame on something else."""
+    for slip, problem in _SLIPS:
+        if found := slip.search(data):
+            raise YamlError(path, data.count(b"\n", 0, found.start()) + 1, problem)
+    return yamlfile.parse(data, path, bare_at=True)
 
 
 def refused(error: YamlError, earlier: list[Finding]) -> OwnersFile:
@@ -154,6 +169,8 @@ class _Reader:
             return node.flag
         if node and not _is_empty(node):
             self._note(node.line, f'"{name}" is neither true nor false; write one of them, unquoted', breaks=True)
+        elif node:
+            self._note(node.line, f'"{name}" has no value, so it is off; write true or false')
         return False
 
     def _lists(self, keys: dict[str, Node]) -> dict[str, tuple[Entry, ...]]:
