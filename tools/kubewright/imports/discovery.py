@@ -10,7 +10,16 @@ from typing import Any
 
 from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
-from kubewright.imports.layout import STAGING, Layout, go_skips, is_foreign, is_staged, staged_module, upwards
+from kubewright.imports.layout import (
+    STAGING,
+    Layout,
+    go_skips,
+    is_foreign,
+    is_staged,
+    python_library,
+    staged_module,
+    upwards,
+)
 from kubewright.index.go import go_files
 from kubewright.index.go_modules import find_modules, parse_mod_file
 from kubewright.repo.errors import UserError
@@ -48,10 +57,8 @@ def discover(inputs: Inputs) -> Layout:
         modules = {"": main} | modules | {"": main}
     roots = _python_roots(inputs, directories, settings)
     libraries = {*linked, *map(paths.join, settings.libraries)}
-    libraries |= {directory for directory in declared if "staging" in directory.split("/")[:-1]}
-    for root in roots:
-        if f"/{root}".endswith(f"/{STAGING}"):
-            libraries |= {f"{root}/{name}" for name in index.listing(root).subdirs if "." not in name}
+    libraries |= {*filter(is_staged, declared)}
+    libraries |= {library for place in filter(is_staged, directories) if (library := python_library(place, roots))}
     return Layout(modules, declared, sorted(libraries), linked, roots)
 
 
@@ -108,7 +115,7 @@ def _python_roots(inputs: Inputs, directories: list[str], settings: ImportsSetti
         builds = (inputs.read(paths.join(directory, name)) or b"" for name in BUILD_NAMES if name in files)
         if any(re.search(_PYTHON_ROOT, content) for content in builds):
             roots[directory] = True
-    roots |= {root: True for root in roots if is_staged(f"{root}/")}
+    roots |= {root: True for root in roots if is_staged(root)}
     return roots | dict.fromkeys(map(paths.join, settings.python_roots), True)
 
 

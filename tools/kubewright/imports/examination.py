@@ -10,6 +10,7 @@ from typing import Any
 
 from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs, Stamps, unchanged
+from kubewright.imports.fences import Fences
 from kubewright.imports.graph import Graph
 from kubewright.imports.layout import Layout, upwards
 from kubewright.imports.restrictions import BOSS_FILE, TREES_FILE, Restrictions
@@ -18,38 +19,35 @@ from kubewright.index.tree import Index
 from kubewright.repo.findings import Finding
 from kubewright.repo.workspace import Workspace
 
-_NOTHING: Any = ({}, (), (), {}, {}, [])
+_NOTHING: Any = ({}, (), (), {}, None, ())
 _SHAPING = (".py", "go.mod", "pyproject.toml", "BUILD", "BUILD.bazel", BOSS_FILE, TREES_FILE)
 
 
 def examine(index: Index, directories: list[str], changed: list[str], state: bytes) -> tuple[Stamps, list[Any], bytes]:
     """What the findings depend on besides the directories, the findings, and the state to give the next call."""
-    stamps, layout, plain, shapes, reaches, suspects = marshal.loads(state) if state else _NOTHING
+    stamps, layout, plain, shapes, memory, suspects = marshal.loads(state) if state else _NOTHING
     if state and unchanged(stamps, index) and all(shapes[path] == _shape(index, path) for path in changed):
         graph, restrictions = Graph(index, Layout(*layout)), Restrictions.restore(plain)
-        far = restrictions.looks_far()
-        if far and any(reaches[path] != _reach(graph, path) for path in changed):
-            pending = directories
-        else:
-            pending = sorted({*changed, *suspects})
     else:
         from kubewright.imports.discovery import discover
         from kubewright.imports.restriction_files import read_restrictions
 
         inputs = Inputs(index)
         graph, restrictions = Graph(index, discover(inputs)), read_restrictions(inputs)
-        stamps, far, pending, changed = inputs.stamps, restrictions.looks_far(), directories, directories
-        shapes = {path: _shape(index, path) for path in directories}
-    if far:
-        reaches = reaches | {path: _reach(graph, path) for path in changed}
-    violations = Inspector(graph, restrictions).violations(pending)
+        stamps, memory, shapes = inputs.stamps, None, {path: _shape(index, path) for path in directories}
+    fences, pending = Fences(graph, restrictions, memory), sorted({*changed, *suspects})
+    if memory is None or not fences.absorb(changed):
+        fences, pending = Fences(graph, restrictions), directories
+    inspector = Inspector(fences)
+    violations = inspector.violations(pending)
     files = {*(path for path, _, _ in restrictions.problems)}
     files |= {path for violation in violations for path in (violation.chain[0].file, violation.rule_file) if path}
     ignored = git_ignored(index.workspace, files)
     findings = {Finding(*problem) for problem in restrictions.problems if problem[0] not in ignored}
     findings |= {each.finding(graph) for each in violations if ignored.isdisjoint((each.chain[0].file, each.rule_file))}
-    suspects = sorted({paths.parent(violation.chain[0].file) for violation in violations})
-    state = marshal.dumps((stamps, tuple(graph.layout), restrictions.plain(), shapes, reaches, suspects))
+    state = marshal.dumps(
+        (stamps, tuple(graph.layout), restrictions.plain(), shapes, fences.memory, inspector.suspects)
+    )
     return stamps | _ignore_stamps(index, files), [*map(tuple, sorted(findings))], state
 
 
@@ -73,12 +71,3 @@ def _shape(index: Index, directory: str) -> int:
     files, _, links = index.listing(directory)
     has_go = any(name.endswith(".go") for name in files)
     return zlib.crc32(repr((has_go, links, [name for name in files if name.endswith(_SHAPING)])).encode())
-
-
-def _reach(graph: Graph, directory: str) -> int:
-    """Changes with what importing a directory's code brings with it."""
-    go = {
-        name for file in graph.go_files(directory) if not file[0].endswith("_test.go") for name in (file[3], *file[2])
-    }
-    python = [sorted(graph.imports(node)) for node in graph.nodes(directory) if node != directory]
-    return zlib.crc32(repr((sorted(go), python)).encode())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ class Import(NamedTuple):
 
 
 Chain = list[Import]
+Reached = dict[str, tuple[Import, str | None]]
+"""By name, nearest first: the import of it, and the name of its importer."""
 
 
 class Graph:
@@ -115,16 +117,14 @@ class Graph:
             self._python_targets[name, root] = next(filter(self.is_python, files), None)
         return self._python_targets[name, root]
 
-    def reach(self, starts: Iterable[Import], avoiding: Container[str] = ()) -> dict[str, tuple[Import, str | None]]:
-        """Every name that some imports lead to, nearest first: the import of it, and the name of its importer."""
-        found: dict[str, tuple[Import, str | None]] = {
-            step.name: (step, None) for step in starts if step.name not in avoiding
-        }
+    def reach(self, starts: Iterable[Import], closed: Container[str] = ()) -> Reached:
+        """Every name that some imports lead to, without going on from the `closed` nodes."""
+        found: Reached = {step.name: (step, None) for step in starts}
         pending = [(name, self.target(step)) for name, (step, _) in found.items()]
         for name, node in pending:
-            if node is not None:
+            if node is not None and node not in closed:
                 for step, target in self.steps(node):
-                    if step.name not in found and step.name not in avoiding:
+                    if step.name not in found:
                         found[step.name] = step, name
                         pending.append((step.name, target))
         return found
@@ -179,7 +179,7 @@ def absolute_name(layout: Layout, file: str, level: int, module: str) -> str:
     return "" if path.startswith("..") or path in layout.python_roots else layout.python_name(path)
 
 
-def chain_to(name: str, reached: Mapping[str, tuple[Import, str | None]]) -> Chain:
+def chain_to(name: str, reached: Reached) -> Chain:
     """The imports that lead to a name, given what `Graph.reach` found."""
     chain = []
     importer: str | None = name

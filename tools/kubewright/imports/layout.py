@@ -103,7 +103,16 @@ def staged_module(directory: str) -> tuple[str, str] | None:
 
 
 def is_staged(path: str) -> bool:
-    return f"/{STAGING}/" in f"/{path}"
+    return "/staging/" in f"/{path}"
+
+
+def python_library(directory: str, roots: Container[str]) -> str | None:
+    """The directory of the staged Python library that a directory belongs to."""
+    root = nearest(directory, roots) or ""
+    if not f"/{root}".endswith(f"/{STAGING}"):
+        return root if is_staged(root) else None
+    name = paths.below(directory, root).partition("/")[0]
+    return f"{root}/{name}" if name and "." not in name else None
 
 
 def is_foreign(directory: str) -> bool:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Mapping
 
 from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
+from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.plan import configured_options, is_bazel_workspace, plan
 from kubewright.imports.discovery import BUILD_NAMES
+from kubewright.imports.layout import nearest, upwards
 from kubewright.imports.preview import behind_links
 from kubewright.index.tree import Index
 from kubewright.repo.errors import UserError
@@ -16,6 +20,7 @@ from kubewright.repo.settings.build_files import BuildFilesSettings
 from kubewright.repo.writes import Edit
 
 _SAMPLE = 20
+_LIMITING = re.compile(r"gazelle:(exclude|ignore|build_file_name)\b[ \t]*(.*?)[ \t\r]*$", re.MULTILINE)
 
 
 def regenerated(before: Index, after: Index, edits: list[Edit], moved: Mapping[str, str]) -> list[Edit]:
@@ -24,9 +29,9 @@ def regenerated(before: Index, after: Index, edits: list[Edit], moved: Mapping[s
     if not workspace.config.get(BuildFilesSettings).enabled or not is_bazel_workspace(before):
         return edits
     origins = {new: old for old, new in moved.items()}
-    if _is_kept_by_others(before, [origins.get(edit.path, edit.path) for edit in edits]):
-        return edits
     options = configured_options(workspace)
+    if _is_kept_by_others(before, options, [origins.get(edit.path, edit.path) for edit in edits]):
+        return edits
     tops = options.directories or [""]
     earlier = plan(before, options, tops)
     if earlier.blocked:
@@ -42,20 +47,31 @@ def regenerated(before: Index, after: Index, edits: list[Edit], moved: Mapping[s
     return [edit for edit in merged.values() if edit.before != edit.after]
 
 
-def _is_kept_by_others(index: Index, files: list[str]) -> bool:
+def _is_kept_by_others(index: Index, options: Options, files: list[str]) -> bool:
     """Whether most BUILD files near a change are in a form that the generator would never leave. This saves its run."""
     inputs = Inputs(index)
-    builds = (paths.join(directory, name) for directory in sorted({*map(paths.parent, files)}) for name in BUILD_NAMES)
-    sample = [path for path in builds if paths.base(path) in index.listing(paths.parent(path)).files][:_SAMPLE]
-    odd = [paths.parent(path) for path in sample if not _is_formatted(path, inputs.read(path))]
-    if len(odd) * 2 <= len(sample):
+    if options.exclude or options.directories or options.build_file_name != Options().build_file_name:
         return False
-    result = plan(index, configured_options(index.workspace)._replace(r=False, indexing="none"), odd[:3])
-    return result.blocked or bool(result.edits)
+    sample = [directory for directory in sorted({*map(paths.parent, files)}) if _build_file(inputs, directory)][
+        :_SAMPLE
+    ]
+    return sum(_is_surely_stale(inputs, directory) for directory in sample) * 2 > len(sample)
 
 
-def _is_formatted(path: str, content: bytes | None) -> bool:
+def _is_surely_stale(inputs: Inputs, directory: str) -> bool:
+    """Whether a BUILD file is not formatted, and nothing could be keeping the generator away from it."""
+    if nearest(directory, inputs.index.bazel_ignored()) or b"ignore_directories" in (inputs.read("REPO.bazel") or b""):
+        return False
+    for above in upwards(directory):
+        for key, value in _LIMITING.findall(os.fsdecode(_build_file(inputs, above))):
+            if key != "exclude" or re.search(r"[*?\[{]", value) or paths.within(directory, paths.join(above, value)):
+                return False
+    content = _build_file(inputs, directory)
     try:
-        return BuildFile(path, content).format() == content
+        return BuildFile(paths.join(directory, BUILD_NAMES[0]), content).format() != content
     except UserError:
-        return False
+        return True
+
+
+def _build_file(inputs: Inputs, directory: str) -> bytes:
+    return next(filter(None, (inputs.read(paths.join(directory, name)) for name in BUILD_NAMES)), b"")

@@ -58,10 +58,6 @@ class Restrictions(NamedTuple):
         rules = {directory: [Rule(*rule) for rule in rules] for directory, rules in plain[0].items()}
         return cls(rules, [Tree(*tree) for tree in plain[1]], *plain[2:])
 
-    def looks_far(self) -> bool:
-        """Whether any rule is transitive."""
-        return any(rule.transitive for rules in self.rules.values() for rule in rules)
-
     def holders(self, directory: str, layout: Layout) -> tuple[str, ...]:
         """The directories whose rules bind a directory, nearest first. The search ends at a module or at `src`."""
         found = []

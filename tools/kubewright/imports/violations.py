@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from kubewright.buildfiles.model import paths
 from kubewright.imports.check import FIX_ADVICE
-from kubewright.imports.graph import Chain, Graph, Import, chain_to
+from kubewright.imports.fences import Fences, Holders
+from kubewright.imports.graph import Chain, Graph, Import, Reached, chain_to
 from kubewright.imports.layout import nearest, staged_module
-from kubewright.imports.restrictions import Refusal, Restrictions, Rule, Tree
+from kubewright.imports.restrictions import Refusal, Tree
 from kubewright.repo.findings import Finding
 from kubewright.repo.settings.imports import ImportsSettings
 
@@ -46,39 +47,35 @@ def misrouted(graph: Graph, directory: str) -> Iterator[tuple[Import, str]]:
 
 
 class Inspector:
-    def __init__(self, graph: Graph, restrictions: Restrictions) -> None:
-        self._graph, self._layout, self._restrictions = graph, graph.layout, restrictions
-        self._settings = graph.index.workspace.config.get(ImportsSettings)
+    def __init__(self, fences: Fences, *, far: bool = True) -> None:
+        """Without `far`, only direct imports are looked at."""
+        self._fences, self._graph, self._layout, self._far = fences, fences.graph, fences.graph.layout, far
+        self._settings = self._graph.index.workspace.config.get(ImportsSettings)
         self._excluded = {paths.join(directory) for directory in self._settings.exclude}
-        self._holders: dict[str, tuple[str, ...]] = {}
-        self._rules: dict[tuple[tuple[str, ...], bool, bool], list[Rule]] = {}
-        self._verdicts: dict[tuple[tuple[str, ...], bool, bool, str, bool], Refusal | None] = {}
-        self._cleared: dict[tuple[str, ...], set[str]] = {}
-        inverse = [rule for rules in restrictions.rules.values() for rule in rules if rule.inverse]
-        self._any_inverse, self._any_far_inverse = bool(inverse), any(rule.transitive for rule in inverse)
+        self.suspects: set[str] = set()
+        """The directories whose findings may change with a file elsewhere, in ways that `Fences.absorb` misses."""
 
     def violations(self, directories: Iterable[str]) -> list[Violation]:
         found: list[Violation] = []
         for directory in directories:
-            if nearest(directory, self._excluded) is None:
+            if not self._excluded or nearest(directory, self._excluded) is None:
                 found += self._in_directory(directory)
+        self.suspects.update(paths.parent(violation.chain[0].file) for violation in found)
         return found
 
     def _in_directory(self, directory: str) -> Iterator[Violation]:
-        graph = self._graph
-        for step, published in misrouted(graph, directory):
+        for step, published in misrouted(self._graph, directory):
             route = step.name.removesuffix(published).removeprefix(f"{self._layout.modules.get('')}/")
             through = route if step.name.endswith(published) else step.name
             yield Violation([step], f"imports {published} through {through.rstrip('.')}; {FIX_ADVICE}")
-        nodes = graph.nodes(directory)
-        for node in nodes:
+        for node in self._graph.nodes(directory):
             if library := self._layout.library_of(directory):
                 yield from self._leaving(library, node)
-            if holders := self._holders_of(directory):
+            if holders := self._fences.holders(directory):
                 yield from self._against_rules(node, holders)
-            if self._any_inverse:
+            if self._fences.any_inverse:
                 yield from self._against_inverse_rules(node)
-        for tree in self._restrictions.trees:
+        for tree in self._fences.restrictions.trees:
             if paths.within(directory, tree.base) and not any(paths.within(directory, each) for each in tree.ignored):
                 yield from self._against_tree(directory, tree)
 
@@ -107,44 +104,46 @@ class Inspector:
             directory and paths.within(name, module) for directory, module in modules.items()
         )
 
-    def _against_rules(self, node: str, holders: tuple[str, ...]) -> Iterator[Violation]:
-        graph = self._graph
-        python, own = graph.is_python(node), graph.name_of(node)
-        direct = graph.imports(node, tests=not self._restrictions.old)
+    def _against_rules(self, node: str, holders: Holders) -> Iterator[Violation]:
+        graph, fences = self._graph, self._fences
+        own, direct = graph.name_of(node), graph.imports(node, tests=not fences.restrictions.old)
         for name, places in direct.items():
-            if name != own and (refusal := self._judge(holders, self._published(places[0]), python=python)):
+            if name != own and (refusal := fences.refusal(holders, places[0])):
                 message = f"imports {name}, which {_objection(refusal)}; drop the import or change the rule"
                 yield from (Violation([place], message, refusal.rule.file) for place in places)
-        if not self._rules_of(holders, inverse=False, far=True):
+        if not self._far or not fences.rules(holders, False, True):
             return
-        # Packages under the same rules share most of what they reach, so what was found clean is not walked again.
-        cleared = self._cleared.setdefault(holders, set())
-        reached = graph.reach((places[0] for places in direct.values()), avoiding=cleared)
-        refusals = {
-            name: refusal
-            for name, (step, _) in reached.items()
-            if (refusal := self._judge(holders, self._published(step), python=python, far=True))
+        refusals, reached = fences.refused_beyond(holders, (places[0] for places in direct.values()))
+        if refusals:
+            self.suspects.add(graph.directory_of(node))
+        reported = {
+            name
+            for name in refusals
+            if name != own and (name not in direct or fences.refusal(holders, direct[name][0]))
         }
-        if not refusals:
-            cleared.update(reached)
-        for name, refusal in refusals.items():
+        for name in reported - direct.keys():
             chain = chain_to(name, reached)
             # Only the first refused import of a chain is news; the rest go when it goes.
-            if name not in direct and name != own and not any(step.name in refusals for step in chain[:-1]):
-                message = f"leads to {name}, which {_objection(refusal)}; break the chain or change the rule"
-                yield Violation(chain, message, refusal.rule.file)
+            if not any(step.name in reported for step in chain[:-1]):
+                message = f"leads to {name}, which {_objection(refusals[name])}; break the chain or change the rule"
+                yield Violation(chain, message, refusals[name].rule.file)
 
     def _against_inverse_rules(self, node: str) -> Iterator[Violation]:
-        graph = self._graph
+        graph, fences = self._graph, self._fences
         python, own, direct = graph.is_python(node), graph.name_of(node), graph.imports(node)
-        starts = [places[0] for places in direct.values()]
-        reached = graph.reach(starts) if self._any_far_inverse else {step.name: (step, None) for step in starts}
+        reached: Reached = {name: (places[0], None) for name, places in direct.items()}
+        if self._far and fences.any_far_inverse:
+            targets = (graph.target(places[0]) for places in direct.values())
+            guards = {holders for target in targets if target is not None for holders in fences.guards(target)}
+            if any(fences.judge(holders, own, python, True, True) for holders in guards):
+                self.suspects.add(graph.directory_of(node))
+                reached = graph.reach(places[0] for places in direct.values())
         for name, (step, importer) in reached.items():
             target = graph.target(step)
             if target is None or graph.directory_of(target) == graph.directory_of(node):
                 continue
-            holders = self._holders_of(graph.directory_of(target))
-            if holders and (refusal := self._judge(holders, own, python=python, inverse=True, far=bool(importer))):
+            holders = fences.holders(graph.directory_of(target))
+            if holders and (refusal := fences.judge(holders, own, python, True, bool(importer))):
                 verb, remedy = ("leads to", "break the chain") if importer else ("imports", "drop the import")
                 message = f"{verb} {name}, which {_objection(refusal)} for {own}; {remedy} or change the rule"
                 chains = [chain_to(name, reached)] if importer else [[place] for place in direct[name]]
@@ -167,31 +166,6 @@ class Inspector:
                     "drop the import or add it to allowedImports"
                 )
                 yield from (Violation([place], message, tree.file) for place in places)
-
-    def _published(self, step: Import) -> str:
-        return self._layout.published_python(step.name) if step.is_python else self._graph.published_go(step.name)
-
-    def _holders_of(self, directory: str) -> tuple[str, ...]:
-        if directory not in self._holders:
-            self._holders[directory] = self._restrictions.holders(directory, self._layout)
-        return self._holders[directory]
-
-    def _rules_of(self, holders: tuple[str, ...], *, inverse: bool, far: bool) -> list[Rule]:
-        if (holders, inverse, far) not in self._rules:
-            rules = (rule for holder in holders for rule in self._restrictions.rules[holder])
-            self._rules[holders, inverse, far] = [
-                rule for rule in rules if rule.inverse == inverse and (rule.transitive or not far)
-            ]
-        return self._rules[holders, inverse, far]
-
-    def _judge(
-        self, holders: tuple[str, ...], name: str, *, python: bool, inverse: bool = False, far: bool = False
-    ) -> Refusal | None:
-        key = holders, inverse, far, name, python
-        if key not in self._verdicts:
-            rules = self._rules_of(holders, inverse=inverse, far=far)
-            self._verdicts[key] = self._restrictions.judge(rules, name, python=python) if rules else None
-        return self._verdicts[key]
 
 
 def _objection(refusal: Refusal) -> str:

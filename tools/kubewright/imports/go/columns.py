@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 from kubewright.imports.go.lexemes import IDENTIFIER, width
 from kubewright.repo.splices import Change, spliced
@@ -18,6 +18,7 @@ _SMALL_KEY = 40
 _ONE_LINE_FUNCTION = 100
 
 _NAMES = re.compile(rb"\t+%b(?:, %b)* +" % (IDENTIFIER, IDENTIFIER))
+_EMBEDDED = re.compile(rb"\t+\*?[\w.\x80-\xff]++(?:\[.*?\])?(?= +/)")
 _KEYWORD = re.compile(rb"\t*(?:return|if|for|go|defer|case|switch|var|const|type|func|goto|\})[ (]")
 _PUNCTUATION = re.compile(rb'[(\[{]|[)\]}]|: +| +(?:= |"+(?= +#|\r?$))')
 
@@ -62,6 +63,15 @@ class _Row:
         self.cells = [*(cell.rstrip(b" ") for cell in padded[:-1]), padded[-1]]
         self.gaps = [len(cell) - len(cell.rstrip(b" ")) for cell in padded[:-1]]
         self.columns = [width(line[:cut]) for cut in cuts]
+        embedded = _EMBEDDED.match(line) if len(cuts) == 1 else None
+        self._embedded_end = width(embedded[0]) if embedded else None
+
+    def skip_column(self, column: int) -> None:
+        """An embedded field with a comment has an empty cell where the fields around it have their types."""
+        if self._embedded_end is not None and self._embedded_end < column < self.columns[0]:
+            self.gaps = [column - self._embedded_end, self.columns[0] - column]
+            self.cells.insert(1, b"")
+            self.columns.insert(0, column)
 
     def end_of(self, cell: int) -> int:
         return sum(map(width, self.cells[: cell + 1])) + sum(self.gaps[:cell])
@@ -71,6 +81,9 @@ class _Row:
 
 
 def _align(rows: list[_Row]) -> None:
+    for above, below in (*pairwise(rows), *pairwise(reversed(rows))):
+        if above.columns:
+            below.skip_column(above.columns[0])
     for column in sorted({column for row in rows for column in row.columns}):
         for has_column, group in groupby(rows, lambda row: column in row.columns):  # noqa: B023
             cells = [(row, row.columns.index(column)) for row in group] if has_column else []

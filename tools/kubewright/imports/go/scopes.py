@@ -46,8 +46,12 @@ def _in_scope(parent: Node, child: Node) -> Iterator[bytes]:
             for field in ("receiver", "parameters", "result"):
                 yield from _declared_by(parent.child_by_field_name(field))
         return
-    if parent.type == "type_switch_statement" and child.type in ("type_case", "default_case"):
-        yield from _names(parent.child_by_field_name("alias"))
+    if (
+        parent.type in ("type_case", "default_case")
+        and parent.parent
+        and child not in parent.children_by_field_name("type")
+    ):
+        yield from _names(parent.parent.child_by_field_name("alias"))
     for earlier in parent.named_children:
         if earlier.start_byte >= child.start_byte:
             break

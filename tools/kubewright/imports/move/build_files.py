@@ -87,8 +87,8 @@ class LabelRewriter:
         if wildcard:
             return f"{repository}//{spelt}{wildcard}{f':{name}' if name else ''}"
         target = name or paths.base(package)
-        label = f"{repository}//{spelt}:{self._new_names(package).get(target, target)}"
-        return label if name == paths.base(package) else shorten(label)
+        label = f"//{spelt}:{self._new_names(package).get(target, target)}"
+        return repository + (label if name == paths.base(package) else shorten(label))
 
     def _behind_link(self, package: str) -> str:
         layout = self._relocation.before

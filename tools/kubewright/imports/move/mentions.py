@@ -96,7 +96,8 @@ def _from_nearby(relocation: Relocation, path: str) -> list[bytes]:
     if path in relocation.files or "/" not in path:
         return []
     relative = posixpath.relpath(f"/{relocation.old}", f"/{paths.parent(path)}")
-    return [os.fsencode(f"{opening}{relative}/") for opening in ('"', "(", "./")] if relative != "." else []
+    spellings = f'"{relative}/', f"({relative}/", f"./{relative}/", f"go:embed {relative}"
+    return [*map(os.fsencode, spellings)]
 
 
 def _lines(data: bytes, needle: bytes, new: list[bytes]) -> Iterator[int]:

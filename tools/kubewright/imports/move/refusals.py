@@ -12,8 +12,9 @@ from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports.check import FIX_ADVICE
 from kubewright.imports.examination import git_ignored
+from kubewright.imports.fences import Fences
 from kubewright.imports.graph import Chain, Graph, Import
-from kubewright.imports.layout import is_foreign
+from kubewright.imports.layout import go_skips, is_foreign
 from kubewright.imports.move.relocation import Relocation
 from kubewright.imports.restriction_files import read_restrictions
 from kubewright.imports.violations import Inspector, Violation
@@ -51,19 +52,24 @@ def check_dotted(name: str, new: str) -> str:
 def newly_broken(relocation: Relocation, after: Graph, changed: Iterable[str]) -> list[Finding]:
     """`changed` are the files that are rewritten, by their old paths. Findings name files by their new paths."""
     before = relocation.graph
-    near = sorted({paths.parent(path) for path in (*changed, *relocation.files) if path.endswith((".go", ".py"))})
-    new_near = [*map(relocation.path, near)]
-    found = [*_violations(after, new_near), *_hidden(after, new_near)]
+    moved = sorted({paths.parent(path) for path in relocation.files if path.endswith((".go", ".py"))})
+    importers = sorted({paths.parent(path) for path in changed if path.endswith((".go", ".py"))}.difference(moved))
+    fences, new_moved = _fences(after), [*map(relocation.path, moved)]
+    distant = _distant(fences, new_moved)
+    found = _violations(fences, importers, [*new_moved, *distant])
     if found:
         # A fault that is there already is not the move's.
-        known = {_identity(each, before, relocation) for each in (*_violations(before, near), *_hidden(before, near))}
-        found = [each for each in found if _identity(each, after, None) not in known]
+        earlier = _violations(_fences(before), importers, [*moved, *distant])
+        known = {_identity(violation, before, relocation) for violation in earlier}
         origins = {new: old for old, new in relocation.files.items()}
-        ignored = git_ignored(
-            before.index.workspace, (origins.get(each.chain[0].file, each.chain[0].file) for each in found)
-        )
-        found = [each for each in found if origins.get(each.chain[0].file, each.chain[0].file) not in ignored]
-    if (cycle := _package_cycle(after, new_near)) and not _package_cycle(before, near):
+        files = [origins.get(violation.chain[0].file, violation.chain[0].file) for violation in found]
+        ignored = git_ignored(before.index.workspace, files)
+        found = [
+            violation
+            for violation, file in zip(found, files, strict=True)
+            if file not in ignored and _identity(violation, after, None) not in known
+        ]
+    if (cycle := _package_cycle(after, new_moved)) and not _package_cycle(before, moved):
         found.append(Violation(cycle, "closes a cycle of packages; move the rest of the cycle too, or break it"))
     if crosses_modules(relocation) and (cycle := _module_cycle(after)) and not _module_cycle(before):
         found.append(Violation(cycle, "closes a cycle of libraries; move what the package needs along with it"))
@@ -75,11 +81,30 @@ def crosses_modules(relocation: Relocation) -> bool:
     return relocation.has_go and source != relocation.after.module_of(relocation.new)
 
 
-def _violations(graph: Graph, near: list[str]) -> list[Violation]:
-    """Only a transitive rule can be broken in a directory whose own files stay as they are."""
-    restrictions = read_restrictions(Inputs(graph.index))
-    directories = graph.index.walk() if restrictions.looks_far() else near
-    return [each for each in Inspector(graph, restrictions).violations(directories) if FIX_ADVICE not in each.message]
+def _fences(graph: Graph) -> Fences:
+    return Fences(graph, read_restrictions(Inputs(graph.index)))
+
+
+def _distant(fences: Fences, moved: list[str]) -> list[str]:
+    """The directories that stay, yet may now break a transitive rule by what they lead to."""
+    graph = fences.graph
+    if any(fences.rules(fences.holders(directory), True, True) for directory in moved):
+        tops = [""]
+    else:
+        names = {(graph.name_of(node), graph.is_python(node)) for directory in moved for node in graph.nodes(directory)}
+        tops = [
+            top
+            for top in fences.restrictions.rules
+            if any(fences.judge(fences.holders(top), name, python, False, True) for name, python in names)
+        ]
+    return sorted({directory for top in tops for directory in graph.index.walk(top)}.difference(moved))
+
+
+def _violations(fences: Fences, importers: list[str], others: list[str]) -> list[Violation]:
+    """An importer leads to the same packages as before, so only its direct imports matter."""
+    found = [*Inspector(fences, far=False).violations(importers), *Inspector(fences).violations(others)]
+    found += _hidden(fences.graph, [*importers, *others])
+    return [violation for violation in found if FIX_ADVICE not in violation.message]
 
 
 def _identity(violation: Violation, graph: Graph, relocation: Relocation | None) -> tuple[str, ...]:
@@ -90,7 +115,7 @@ def _identity(violation: Violation, graph: Graph, relocation: Relocation | None)
 
 def _go_imports(graph: Graph, directories: Iterable[str], *, tests: bool) -> Iterator[tuple[str, Import]]:
     for directory in directories:
-        if not is_foreign(directory):
+        if not go_skips(directory):
             for places in graph.imports(directory, tests=tests).values():
                 yield directory, places[0]
 

@@ -11,7 +11,7 @@ from functools import cache
 from kubewright.buildfiles.model import paths
 from kubewright.imports.go.qualifiers import is_package_name
 from kubewright.imports.graph import Graph
-from kubewright.imports.layout import STAGING, Layout, is_staged, staged_module, upwards
+from kubewright.imports.layout import STAGING, Layout, is_staged, python_library, staged_module, upwards
 
 # A path inside a tag, a flag or an option.
 _WORD = re.compile(r"[\w.~][\w.~/-]*")
@@ -126,9 +126,7 @@ class Relocation:
         for place in sorted(before.modules, key=len):
             if paths.within(place, self.old) and before.modules[place] == _implied_name(place, before.modules):
                 modules[self.path(place)] = _implied_name(self.path(place), modules) or before.modules[place]
-        declared, linked, libraries = (
-            [*map(self.path, each)] for each in (before.declared, before.linked, before.libraries)
-        )
+        declared, linked = ([*map(self.path, each)] for each in (before.declared, before.linked))
         staged = staged_module(self.new)
         if self.has_go and staged and not any(paths.within(self.new, place) for place in modules if STAGING in place):
             modules[staged[0]] = staged[1]
@@ -137,8 +135,11 @@ class Relocation:
         roots = {self.path(root): strict for root, strict in before.python_roots.items()}
         for above in upwards(paths.parent(self.new)) if self.has_python else ():
             if paths.base(above) == "src" and not self.graph.is_python(f"{above}/__init__.py"):
-                roots.setdefault(above, is_staged(f"{above}/"))
-        return Layout(modules, declared, libraries, linked, roots)
+                roots.setdefault(above, is_staged(above))
+        # What is a library only by being in staging stops being one outside.
+        libraries = {self.path(each) for each in before.libraries if is_staged(self.path(each)) or not is_staged(each)}
+        libraries |= {*linked, *filter(is_staged, declared), *filter(None, [python_library(self.new, roots)])}
+        return Layout(modules, declared, sorted(libraries), linked, roots)
 
 
 def _implied_name(directory: str, modules: dict[str, str]) -> str:

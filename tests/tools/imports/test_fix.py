@@ -1,0 +1,95 @@
+import pytest
+
+from tests.support.go_trees import API, MAIN, go, link_into_vendor, snapshot, staged_modules
+
+WRONG, RIGHT = f"{MAIN}/{API}/core/v1", "example.io/api/core/v1"
+
+
+def fixed(repo, name, source):
+    repo.write(staged_modules() | {name: source.encode()})
+    assert repo.run("imports", "fix").status == 0
+    return repo.read(name)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('import "WRONG" // why', 'import "RIGHT" // why'),
+        ("import core `WRONG`", 'import core "RIGHT"'),
+        (
+            'import (\n\t"os"\n\n\tc "WRONG" // types\n\t"example.dev/z" // z\n\t"example.com/zoo"\n)',
+            'import (\n\t"os"\n\n\t"example.com/zoo"\n\t"example.dev/z"            // z\n\tc "RIGHT" // types\n)',
+        ),
+        (
+            'import (\n\t"WRONG"\n\t// Stays below.\n\t"a.io/a"\n\t/* "z"\n\t"b" */\n)',
+            'import (\n\t"RIGHT"\n\t// Stays below.\n\t"a.io/a"\n\t/* "z"\n\t"b" */\n)',
+        ),
+        ('import (\n\t"RIGHT"\n\n\t"WRONG" // why\n)', 'import (\n\t"RIGHT" // why\n)'),
+        ('import (\n\tv1 "WRONG"\n\t"RIGHT"\n)', 'import (\n\tv1 "RIGHT"\n)'),
+        ('import "RIGHT"\n\nimport "WRONG"', 'import "RIGHT"'),
+        ('import (\n\tb "WRONG"\n\ta "RIGHT"\n)', 'import (\n\ta "RIGHT"\n\tb "RIGHT"\n)'),
+        ('import ("WRONG"; "bytes")', 'import (\n\t"bytes"\n\t"RIGHT"\n)'),
+    ],
+)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_the_block_is_left_as_gofmt_would_and_nothing_else_changes(repo, before, after, ending):
+    def source(imports):
+        block = imports.replace("WRONG", WRONG).replace("RIGHT", RIGHT)
+        return f'\ufeff// import "{WRONG}"\npackage a\n\n{block}\n\nvar  s = `\nimport "{WRONG}"`'.replace("\n", ending)
+
+    assert fixed(repo, "pkg/a/a.go", source(before)) == source(after)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("from staging.src.kit.a import (x,  # why\n  y)\n", "from kit.a import (x,  # why\n  y)\n"),
+        ("from staging.src import kit\r\n", "import kit\r\n"),
+        ("import staging.src.kit.a as a, os\n", "import kit.a as a, os\n"),
+        (
+            "import staging.src.kit.a\nf'{staging.src.kit.a.x}', 'staging.src.kit.a'\n",
+            "import kit.a\nf'{kit.a.x}', 'staging.src.kit.a'\n",
+        ),
+        ("print 'old'\nif 1:\n\tfrom staging.src.kit import a\n", "print 'old'\nif 1:\n\tfrom kit import a\n"),
+        ("\ufeffé = 1; from staging.src.kit import *\n", "\ufeffé = 1; from kit import *\n"),
+    ],
+)
+def test_python_imports_are_rewritten(repo, before, after):
+    repo.write({"staging/src/kit/__init__.py": "", "staging/src/kit/a.py": ""})
+    assert fixed(repo, "app/main.py", before) == after
+
+
+def test_a_dry_run_prints_the_patch_that_the_real_run_applies(repo):
+    repo.write(staged_modules() | {"WORKSPACE": "", "pkg/a/a.go": go("a", WRONG)})
+    (repo.root / "pkg/a/a.go").chmod(0o755)
+    repo.run("build-files")
+    repo.commit()
+    before = snapshot(repo.root)
+    patch = repo.run("imports", "fix", "--dry-run").stdout
+    assert snapshot(repo.root) == before
+    assert repo.run("imports", "fix").stdout == "pkg/a/BUILD.bazel\npkg/a/a.go\n"
+    assert f'deps = ["//{API}/core/v1:core"]' in repo.read("pkg/a/BUILD.bazel")
+    assert repo.run("verify").status == 0
+    repo.git("apply", "-R", stdin=patch)
+    assert snapshot(repo.root) == before
+
+
+def test_build_files_in_an_old_style_get_only_their_labels_changed(repo):
+    def build(*labels):
+        deps = "".join(f'        "{label}:go_default_library",\n' for label in labels)
+        rule = f'go_library(\n    name = "go_default_library",\n    deps = [\n{deps}    ],\n)\n'
+        return f'package(default_visibility = ["//visibility:public"])\n\nload("//:go.bzl", "go_library")\n\n{rule}'
+
+    linked = ["//vendor/example.io/api/apps", "//vendor/example.io/api/meta"]
+    repo.write({"WORKSPACE": "", f"{API}/core/v1/a.go": go("v1"), "pkg/a/a.go": go("a", WRONG)})
+    repo.write({"pkg/a/BUILD": build(f"//{API}/core/v1", *linked)})
+    link_into_vendor(repo.root, API)
+    assert repo.run("imports", "fix", "--format", "json").json()["changed"] == ["pkg/a/BUILD", "pkg/a/a.go"]
+    assert repo.read("pkg/a/BUILD") == build(linked[0], f"//vendor/{RIGHT}", linked[1])
+
+
+def test_what_cannot_be_fixed_is_reported(repo):
+    repo.write(staged_modules() | {f"{API}/a/a.go": go("a", WRONG, f"{MAIN}/pkg/b"), "pkg/b/b.go": go("b")})
+    result = repo.run("imports", "fix")
+    assert (result.status, result.stdout) == (1, f"{API}/a/a.go\n")
+    assert "from the main repository" in result.stderr
