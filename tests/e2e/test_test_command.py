@@ -69,6 +69,12 @@ def test_a_dry_run_lists_what_bazel_would_be_given(repo):
     assert repo.run("test", "--since=HEAD", "--dry-run").stdout == "//...\n"
 
 
+def test_a_warning_stops_nothing_and_stays_out_of_the_list(repo):
+    repo.write({"tool/tool.txt": "right", "OWNERS": "approvers: [root]\nmaintainers: [root]\n"})
+    result = repo.run("test", "--since=HEAD", "--dry-run")
+    assert (result.status, result.stdout) == (0, "//tool:tool\n") and result.stderr.startswith("OWNERS:2: warning")
+
+
 def test_a_change_that_reaches_nothing_passes(repo):
     repo.write({"README.md": "Words"})
     result = repo.run("test", "--since=HEAD")

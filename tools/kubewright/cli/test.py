@@ -32,9 +32,13 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError(f'kubewright test: "{arguments.flags[0]}" is not a flag; choose targets with --since REF')
     workspace = Workspace.find()
     require_bazel_root(workspace)
-    if print_findings(verify(workspace, fix=False, since=arguments.since), "text"):
+    findings = verify(workspace, fix=False, since=arguments.since)
+    if not all(finding.warning for finding in findings):
+        print_findings(findings, "text")
         print("Bazel was not started; mend the findings first", file=sys.stderr)
         return 1
+    for warning in findings:
+        print(warning, file=sys.stderr)
     patterns, flags = _selection(workspace, arguments.since)
     if not patterns:
         print(f"No target is affected since {arguments.since}", file=sys.stderr)
