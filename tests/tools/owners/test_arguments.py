@@ -40,6 +40,10 @@ def test_a_list_that_holds_more_than_paths_is_refused(repo, listing):
     assert (result.status, result.stdout) == (2, "") and result.stderr.startswith("standard input:1: ")
 
 
+def test_a_directory_in_a_list_stands_for_its_files(repo):
+    assert uncovered(repo, "-", stdin=b"api\n") == ["api/OWNERS", "api/v1/a.go", "api/é\t.go"]
+
+
 def test_a_list_counts_from_the_root_as_git_diff_prints_it(repo):
     assert uncovered(repo, "-", cwd="net", stdin=b"api/v1/a.go\napi/gone.go\n") == ["api/gone.go", "api/v1/a.go"]
 

@@ -36,11 +36,7 @@ class Tree:
 
     def path(self, argument: str) -> str:
         """A path from the root. A directory's ends in a slash, and the root's is empty."""
-        argument = _unquoted(argument)
-        path = self.workspace.relative(argument)
-        directory, _, name = (f"{path}/" if argument.endswith("/") else path).rpartition("/")
-        path = f"{directory if self.commit else self._real(directory)}/{name}".lstrip("/")
-        return f"{path}/" if name and self.owners.source.is_directory(path) else path
+        return self._place(_unquoted(argument))
 
     def files(self, arguments: Iterable[str]) -> list[str]:
         """The files that arguments name: all of those in a directory, and for `-` those on standard input."""
@@ -64,7 +60,13 @@ class Tree:
             for listed in _input():
                 if here:
                     self._refuse_mix_up(listed, "", here, "list paths from the root, as `git diff --name-only` does")
-                yield self.workspace.relative(self.workspace.path(listed))
+                yield self._place(self.workspace.path(listed))
+
+    def _place(self, argument: str) -> str:
+        path = self.workspace.relative(argument)
+        directory, _, name = (f"{path}/" if argument.endswith("/") else path).rpartition("/")
+        path = f"{directory if self.commit else self._real(directory)}/{name}".lstrip("/")
+        return f"{path}/" if name and self.owners.source.is_directory(path) else path
 
     def _refuse_mix_up(self, path: str, start: str, other: str, advice: str) -> None:
         """A path counted from the wrong directory would be judged by the wrong OWNERS files."""
