@@ -209,14 +209,25 @@ def test_a_run_whose_supervisor_dies_is_ended_and_started_again(project, tmp_pat
     wait_for(lambda: is_gone(*runs(tmp_path)))
 
 
-def test_a_terminal_shows_live_progress(project):
+def test_a_terminal_shows_live_progress(project, tmp_path):
     screen, terminal = pty.openpty()
-    with project.spawn(*command("a", test="sleep 0.6"), stderr=terminal, env={"TERM": "xterm"}) as process:
-        assert process.wait() == 0
-    shown = os.read(screen, 1 << 16).decode()
-    os.close(screen)
-    os.close(terminal)
-    assert "main: 0 merged, 0 rejected, 1 waiting" in shown and "landed a" in shown
+    os.set_blocking(screen, False)
+    shown = bytearray()
+
+    def shows(text):
+        shown.extend(reader.read() or b"")
+        return text in shown
+
+    with (
+        open(screen, "rb", buffering=0) as reader,
+        open(terminal, "wb") as writer,
+        project.spawn(*command("a", test=held(tmp_path)), stderr=writer, env={"TERM": "xterm"}),
+    ):
+        try:
+            wait_for(lambda: shows(b"main: 0 merged, 0 rejected, 1 waiting") and shows(b"testing a"))
+        finally:
+            (tmp_path / "go").touch()
+        wait_for(lambda: shows(b"landed a"))
 
 
 @pytest.mark.parametrize(
