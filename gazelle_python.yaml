@@ -59,6 +59,7 @@ manifest:
     requests: requests
     rich: rich
     runfiles: bazel_runfiles
+    shtab: shtab
     smmap: smmap
     sortedcontainers: sortedcontainers
     starlette: starlette

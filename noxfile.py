@@ -140,6 +140,8 @@ def bench(session: nox.Session) -> None:
         session.error(f"{chosen[0]} is not a benchmark; they are {', '.join(known)}")
     _use(session, libraries.environment("bench", ["bench"], editable=False))
     for name in chosen:
+        if name == "affected":
+            _use(session, launcher.bazel())
         if name == "build_files":
             _use(session, references.gazelle())
         if name in ("build_files", "imports"):
