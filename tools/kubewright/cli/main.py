@@ -30,6 +30,7 @@ COMMANDS = {
     "release": "cut a release, or cherry-pick onto a release branch",
     "queue": "batch-test branches and land the good ones",
     "bot": "run the merge bot on a GitHub repository",
+    "completion": "print a script that completes these commands in your shell",
 }
 
 

@@ -1,0 +1,14 @@
+- id: kubewright-verify
+  name: kubewright verify
+  description: Check BUILD files, imports and OWNERS files.
+  entry: kubewright verify
+  language: python
+  pass_filenames: false
+  always_run: true
+- id: kubewright-fix
+  name: kubewright verify --fix
+  description: Mend BUILD files and imports, and check what cannot be mended.
+  entry: kubewright verify --fix
+  language: python
+  pass_filenames: false
+  always_run: true

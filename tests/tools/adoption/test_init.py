@@ -1,0 +1,122 @@
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from kubewright.notes.block import read_description
+from tests.support.buildfiles import MODULE, generate, go
+
+
+def settings(repo):
+    result = repo.run("init")
+    assert result.status == 0, result.stderr
+    return tomllib.loads(repo.read("kubewright.toml"))
+
+
+def test_the_flags_of_the_gazelle_rule_and_its_script_are_taken_over(repo):
+    rules = """
+        gazelle(name = "repos", command = "update-repos", args = ["-from_file=go.mod"])
+
+        gazelle(name = "gazelle", build_tags = ["a", "b"], external = "static", extra_args = ["-mode=diff", "-r=false"])
+    """
+    script = 'bazel run \\\n  --config=${ARCH} //:gazelle -- --exclude "third party" $MORE > log\n# gazelle -strict\n'
+    repo.write(
+        MODULE | {"BUILD.bazel": rules, "hack/generate.sh": script, "hack/some.sh": "gazelle -lang=go -strict pkg/"}
+    )
+    assert settings(repo)["build-files"]["flags"] == [
+        "-build_tags=a,b",
+        "-external=static",
+        "-r=false",
+        "-exclude=third party",
+    ]
+
+
+def test_a_repository_of_2017_gets_its_prefix_file_names_and_staging(repo):
+    staged = {"staging/src/x.io/api/a.go": go("api"), "vendor/y.io/lib/l.go": go("lib"), "a/BUILD": "", "WORKSPACE": ""}
+    repo.write(staged | {".kazelcfg.json": '{"GoPrefix": "x.io/main"}'})
+    flags = settings(repo)["build-files"]["flags"]
+    assert flags == ["-go_prefix=x.io/main", "-external=vendored", "-build_file_name=BUILD,BUILD.bazel"]
+    assert "staging/src/x.io/api" in repo.read("kubewright.toml")
+
+
+def test_a_repository_that_gazelle_keeps_passes_verify_after_init(repo):
+    listed = {
+        "a/a_test.go": go("a"),
+        "a/b_test.go": go("a"),
+        "a/BUILD.bazel": 'go_test(name = "b", srcs = ["a_test.go"])',
+    }
+    generate(repo, listed | {"BUILD.bazel": "# gazelle:js_package_rule_kind x\n"})
+    assert settings(repo)["build-files"] == {"foreign-directives": ["js_package_rule_kind"]}
+    assert repo.run("verify").status == 0
+
+
+def test_better_behaviours_are_turned_on(repo):
+    generate(repo, {"BUILD.bazel": "# gazelle:python_root\n"})
+    assert settings(repo) == {"build-files": {"keep-listed-tests": True}, "python": {"pytest": True}}
+
+
+def test_nothing_is_replaced_and_a_dry_run_writes_nothing(repo):
+    everything = ("init", "--hook", "--template", "--workflows")
+    assert "+++ b/.github/workflows/kubewright-bot.yml" in repo.run(*everything, "--dry-run").stdout
+    assert repo.git("status", "--porcelain") == "" and not (repo.root / ".git/hooks/pre-push").exists()
+    theirs = {
+        "kubewright.toml": "not even [valid",
+        ".git/hooks/pre-push": "mine",
+        "docs/PULL_REQUEST_TEMPLATE.md": "mine",
+    }
+    repo.write(theirs)
+    result = repo.run(*everything, "--format", "json")
+    assert list(result.json()["files"].values()) == ["taken", "taken", "taken", "new", "new"]
+    assert "add `kubewright verify --pre-push` to it" in result.stderr
+    assert {name: repo.read(name) for name in theirs} == theirs
+
+
+def test_the_template_reads_as_unanswered_until_it_is_filled_in(repo):
+    repo.run("init", "--template")
+    template = repo.read(".github/pull_request_template.md")
+    assert not read_description(template).text
+    assert (
+        read_description(template.replace("release-note\n\n", "release-note\nIt is faster.\n")).text == "It is faster."
+    )
+
+
+@pytest.fixture
+def push(repo, tmp_path):
+    """Pushes to an empty remote, through the hook."""
+    program = tmp_path / "bin/kubewright"
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m kubewright "$@"\n')
+    program.chmod(0o755)
+    repo.git("init", "-q", "--bare", str(tmp_path / "remote"))
+    repo.git("remote", "add", "origin", str(tmp_path / "remote"))
+    generate(repo, {"a/a.go": go("a")})
+    repo.run("init", "--hook")
+    repo.commit()
+    env = os.environ | {"PATH": f"{program.parent}:{os.environ['PATH']}", "PYTHONPATH": os.pathsep.join(sys.path)}
+    return lambda *refs, cwd=repo.root: subprocess.run(
+        ["git", "push", "origin", *refs], cwd=cwd, env=env, capture_output=True, text=True
+    )
+
+
+def test_the_hook_judges_the_pushed_commit_and_not_the_work_tree(repo, push):
+    repo.write({"a/unfinished.go": go("a")})
+    assert push("main").returncode == 0
+    repo.commit("Forget the BUILD file")
+    repo.run("verify", "--fix")
+    refused = push("main")
+    assert refused.returncode == 1 and "a/BUILD.bazel:5: this file is out of date" in refused.stdout
+    assert repo.git("status", "--porcelain") == "M a/BUILD.bazel"
+    repo.commit("Mend it")
+    assert push("main").returncode == 0
+
+
+def test_the_hook_checks_other_branches_and_notes_and_lets_deletions_through(repo, push, tmp_path):
+    assert push("main", "main:doomed").returncode == 0
+    repo.git("worktree", "add", "-q", "-b", "side", str(tmp_path / "side"))
+    repo.commit("Stale", {"b/b.go": go("b")})
+    assert "b/BUILD.bazel: this file is missing" in push("main", cwd=tmp_path / "side").stdout
+    assert push(":doomed").returncode == 0
+    repo.commit("Unanswered\n\n```release-note\nTBD\n```\n", {"b/b.go": None})
+    assert "release" in push("main", cwd=tmp_path / "side").stdout

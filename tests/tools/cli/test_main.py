@@ -1,0 +1,89 @@
+import re
+import signal
+import subprocess
+
+import pytest
+
+from kubewright.cli.main import COMMANDS
+from kubewright.version import VERSION
+from tests.support.buildfiles import MODULE, go
+from tests.support.scratch import Scratch
+
+READING = [
+    *("init --dry-run", "verify", "verify --since HEAD", "verify --fix", "affected --since HEAD", "build-files"),
+    *("imports check", "imports fix", "imports move a b", "imports why a b", "owners who a", "owners check"),
+    *("owners approved --by x a", "owners suggest a", "owners report", "owners codeowners", "owners prune"),
+    *("notes draft --offline", "notes check", "release cut v1.0.0 --dry-run", "release cherry-pick 1 main --dry-run"),
+    *("queue status", "queue run --base main --test true other", "bot once --repo o/r", "test"),
+]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(repo, command):
+    result = repo.run(command, "--help")
+    assert result.status == 0 and result.stdout.startswith(f"usage: kubewright {command}")
+
+
+def test_version_and_help_load_no_command(repo):
+    assert repo.run("--version").stdout == f"kubewright {VERSION}\n"
+    imported = repo.spawn("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()[1]
+    assert set(re.findall(r"kubewright\.cli\.\w+", imported)) == {"kubewright.cli.main"}
+
+
+def test_a_misspelt_command_names_the_nearest(repo):
+    result = repo.run("verfy")
+    assert (result.status, result.stderr) == (2, 'kubewright: "verfy" is not a command; did you mean "verify"?\n')
+
+
+@pytest.mark.parametrize(
+    "trouble", ["no git", "no commits", "shallow", "detached", "linked", "submodule", "bad settings"]
+)
+def test_ordinary_trouble_gets_an_answer_or_one_clear_line(trouble, tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
+    repo = Scratch(tmp_path / "a répo", git=trouble != "no git")
+    repo.write({"go.mod": MODULE["go.mod"], "a/a b.go": go("a"), "OWNERS": "approvers: [x]\n"})
+    repo.write(
+        {"kubewright.toml": '[bazel]\ncommand = ["absent-bazel"]\n' + "oops = 1\n" * (trouble == "bad settings")}
+    )
+    if trouble not in ("no git", "no commits"):
+        repo.commit("First"), repo.commit("Second")
+    if trouble in ("shallow", "linked"):
+        making = (
+            ["clone", "-q", "--depth=1", f"file://{repo.root}"] if trouble == "shallow" else ["worktree", "add", "-q"]
+        )
+        repo.git(*making, str(tmp_path / "other"))
+        repo = Scratch(tmp_path / "other", git=False)
+    elif trouble == "detached":
+        repo.git("checkout", "-q", "--detach")
+    elif trouble == "submodule":
+        repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(repo.root), "sub")
+    for command in READING:
+        result = repo.run(*command.split())
+        assert result.status in (0, 1, 2), command
+        assert result.status != 2 or len(result.stderr.splitlines()) == 1, (command, result.stderr)
+
+
+def test_a_closed_pipe_ends_quietly(repo):
+    repo.write(MODULE | {f"p{number}/f.go": go("p") for number in range(400)})
+    process = repo.spawn("verify")
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_ends_with_one_line(repo, interruption):
+    process = repo.spawn("verify", "--pre-push", stdin=subprocess.PIPE, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    next(line for line in process.stderr if "kubewright.verify.push" in line)
+    process.send_signal(interruption)
+    assert process.wait() == 130 and process.stderr.read().endswith("kubewright: interrupted\n")
+
+
+def test_bash_completes_commands_and_their_options(repo):
+    script = repo.run("completion", "bash").stdout
+    ask = 'COMP_WORDS=(kubewright {}); COMP_CWORD={}; _shtab_kubewright; echo "${{COMPREPLY[@]}}"\n'
+    asked = script + "\n" + ask.format("ow", 1) + ask.format("owners app", 2) + ask.format("verify --fi", 2)
+    assert subprocess.run(["bash"], input=asked, capture_output=True, text=True).stdout.split() == [
+        "owners",
+        "approved",
+        "--fix",
+    ]

@@ -1,0 +1,57 @@
+"""The files that `init` adds. It never replaces one."""
+
+import os
+import shlex
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+
+from kubewright.repo import templates
+from kubewright.repo.workspace import Workspace
+
+HOOK_COMMAND = "kubewright verify --pre-push"
+
+_WORKFLOWS = ("adoption/templates/kubewright-verify.yml", "bot/templates/kubewright-bot.yml")
+
+
+@dataclass(frozen=True)
+class Addition:
+    path: Path
+    content: str
+    advice: str
+    """What to do by hand when a different file is already there."""
+    executable: bool = False
+
+    def state(self) -> str:
+        """One of "new", "same" and "taken"."""
+        if not os.path.lexists(self.path):
+            return "new"
+        return "same" if self.path.is_file() and self.path.read_bytes() == self.content.encode() else "taken"
+
+
+def hook(workspace: Workspace) -> Addition:
+    git = workspace.git
+    path = Path(workspace.root, git.run("rev-parse", "--git-path", "hooks"), "pre-push")
+    # Editors run git without the user's virtual environment. A hook that may be committed gets no path of this machine.
+    private = path.resolve().is_relative_to(Path(git.repo.common_dir).resolve())
+    programs = shlex.quote(sysconfig.get_path("scripts")) if private else ""
+    template = templates.environment("adoption/templates").get_template("pre-push.j2")
+    advice = f"add `{HOOK_COMMAND}` to it, with the hook's standard input"
+    return Addition(path, template.render(programs=programs, command=HOOK_COMMAND), advice, executable=True)
+
+
+def pull_request_template(workspace: Workspace) -> Addition:
+    # GitHub looks in three places, and ignores case.
+    places = [Path(workspace.root, directory) for directory in (".github", "", "docs")]
+    existing = (path for place in places for path in place.glob("*") if path.stem.lower() == "pull_request_template")
+    path = next(existing, places[0] / "pull_request_template.md")
+    return Addition(path, _data("adoption/templates/pull_request_template.md"), "see that it has a release-note block")
+
+
+def workflows(workspace: Workspace) -> list[Addition]:
+    directory = Path(workspace.root, ".github/workflows")
+    return [Addition(directory / Path(name).name, _data(name), "remove it to get a fresh one") for name in _WORKFLOWS]
+
+
+def _data(name: str) -> str:
+    return Path(templates.data_path(name)).read_text(encoding="utf-8")

@@ -1,0 +1,99 @@
+"""Looks at a repository and proposes its kubewright.toml."""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+
+from kubewright.adoption.gazelle import flags_by_source
+from kubewright.buildfiles.model.inputs import Inputs
+from kubewright.buildfiles.plan import Plan, bazel_roots, configured_options, plan
+from kubewright.imports.discovery import discover
+from kubewright.imports.layout import Layout
+from kubewright.index.tree import Index
+from kubewright.repo import config, templates
+from kubewright.repo.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Proposal:
+    uses_bazel: bool
+    staging: list[str]
+    flags: dict[str, list[str]] = field(default_factory=dict)
+    """By what they were learned from."""
+    foreign_directives: list[str] = field(default_factory=list)
+    keep_listed_tests: bool = False
+    python: bool = False
+    pytest: bool = False
+    stale: int = 0
+    """How many BUILD files these settings would change."""
+
+    def text(self) -> str:
+        environment = templates.environment("adoption/templates")
+        # A JSON string is a TOML string too.
+        environment.filters["toml"] = lambda value: json.dumps(value, ensure_ascii=False)
+        return environment.get_template("kubewright.toml.j2").render(vars(self))
+
+
+def propose(root: str) -> Proposal:
+    index = Index(_with_settings(root, ""))
+    inputs = Inputs(index)
+    layout = discover(inputs)
+    proposal = Proposal(uses_bazel=bool(bazel_roots(index)), staging=layout.libraries)
+    if not proposal.uses_bazel:
+        return proposal
+    flags = flags_by_source(inputs)
+    if inferred := _inferred_flags(inputs, layout, [flag for listed in flags.values() for flag in listed]):
+        flags["the files that are here"] = inferred
+    proposal = replace(proposal, flags=flags)
+    faithful = _try(root, proposal)
+    proposal = replace(proposal, foreign_directives=_foreign_directives(faithful), stale=len(faithful.edits))
+    # A team that moves over should see no diff, so a better behaviour that would cause one is only suggested.
+    if _try(root, careful := replace(proposal, keep_listed_tests=True)).edits == faithful.edits:
+        proposal = careful
+    if _generates_python(inputs):
+        proposal = replace(proposal, python=True, pytest=True)
+        proposal = replace(proposal, stale=len(_try(root, proposal).edits))
+    return proposal
+
+
+def _with_settings(root: str, text: str) -> Workspace:
+    workspace = Workspace(root)
+    workspace.config = config.parse(text)
+    return workspace
+
+
+def _try(root: str, proposal: Proposal) -> Plan:
+    workspace = _with_settings(root, proposal.text())
+    return plan(Index(workspace), configured_options(workspace))
+
+
+def _inferred_flags(inputs: Inputs, layout: Layout, known: list[str]) -> list[str]:
+    index = inputs.index
+    root = b"".join(inputs.read(name) or b"" for name in ("BUILD.bazel", "BUILD"))
+    has_module = bool(inputs.stamp("go.mod"))
+    prefix = "" if has_module or re.search(rb"gazelle:prefix|go_prefix\(", root) else layout.modules.get("", "")
+    candidates = {
+        "go_prefix": prefix,
+        "external": "vendored" if index.stamp("vendor") and prefix else "",
+        "build_file_name": "BUILD,BUILD.bazel" if len(index.find("BUILD")) > len(index.find("BUILD.bazel")) else "",
+    }
+    stated = {flag[1:].partition("=")[0] for flag in known}
+    return [f"-{name}={value}" for name, value in candidates.items() if value and name not in stated]
+
+
+def _foreign_directives(result: Plan) -> list[str]:
+    """The unknown directives that are not near enough to one of ours to be a slip."""
+    matches = (re.match(r"gazelle:(\w+) .*foreign-directives$", finding.message) for finding in result.findings())
+    return sorted({match[1] for match in matches if match})
+
+
+def _generates_python(inputs: Inputs) -> bool:
+    """Whether rules_python's plugin is in use. Hand-written Python rules are left to their authors."""
+    root = b"".join(inputs.read(name) or b"" for name in ("BUILD.bazel", "BUILD"))
+    if re.search(rb"gazelle:python_extension\s+disabled", root):
+        return False
+    return (
+        b"gazelle:python_" in root
+        or b"rules_python_gazelle_plugin" in root
+        or bool(inputs.stamp("gazelle_python.yaml"))
+    )
