@@ -87,8 +87,40 @@ def release_branch(history, repo):
 
 def test_a_cherry_pick_inherits_from_all_its_parents(history, release_branch):
     history.queue(9, "Automated cherry pick of #1 #2 #3", "Cherry pick of #1 #2 #3 on release-1.0.")
-    note = history.json()["9"]
-    assert (note["text"], note["kinds"], note["action_required"]) == ("Fixed.\n\nFixed more.", ["bug"], True)
+    notes = history.json()
+    assert [(key, note["text"], note.get("kinds"), "action_required" in note) for key, note in notes.items()] == [
+        ("1", "Fixed.", ["bug"], True),
+        ("2", "Fixed more.", None, False),
+    ]
+    assert {note["commit"] for note in notes.values()} == {history.repo.git("rev-parse", "HEAD")}
+    assert "### Uncategorized\n\n- Fixed more. (#2 via #9, @author)\n" in history.draft().stdout
+    assert history.explain("2").startswith("#9 is noted: it is a cherry-pick, and takes the note of #2")
+
+
+def test_a_parent_that_is_picked_twice_is_listed_once(history, release_branch):
+    history.queue(8, "Automated cherry pick of #2")
+    history.queue(9, "Automated cherry pick of #1 #2")
+    assert history.draft().stdout.count("Fixed more.") == 1
+
+
+def test_a_reverted_pick_lists_none_of_its_parents(history, release_branch):
+    history.revert(history.queue(9, "Automated cherry pick of #1 #2"))
+    assert history.texts() == {}
+
+
+@pytest.mark.parametrize(
+    ("number", "fields", "texts"),
+    [
+        (2, "text: Better.", {"1": "Fixed.", "2": "Better."}),
+        (2, "do_not_publish: true", {"1": "Fixed."}),
+        (9, "text: Both.", {"1": "Both."}),
+        (9, "do_not_publish: true", {}),
+    ],
+)
+def test_a_map_may_name_a_pick_or_its_parent(history, repo, release_branch, number, fields, texts):
+    history.queue(9, "Automated cherry pick of #1 #2")
+    repo.write({"maps/pr.yaml": f"pr: {number}\nreleasenote: {{{fields}}}"})
+    assert history.texts("--maps-from", "maps") == texts
 
 
 def test_a_pick_is_credited_to_its_parents_author_and_not_to_whoever_merged(history, repo, monkeypatch):
@@ -98,7 +130,13 @@ def test_a_pick_is_credited_to_its_parents_author_and_not_to_whoever_merged(hist
     history.queue(1, "Fix", block("Fixed."), tip=tip)
     repo.git("switch", "-q", "release-1.0")
     history.commit("Cherry pick of #1 (#9)")
-    assert history.json()["9"]["author"] == "author"
+    assert history.json()["1"]["author"] == "author"
+
+
+def test_a_pick_that_repeats_the_note_is_credited_to_its_parents_author(history, release_branch):
+    landing = Landing(9, "merge-bot/pick", "Automated cherry pick of #2", block("Fixed more."), "merge-bot")
+    history.merge(merge_message(landing), history.branch("Pick"))
+    assert "- Fixed more. (#9, @author)" in history.draft().stdout
 
 
 def test_a_cherry_picks_own_note_beats_its_parents_none(history, release_branch):
@@ -112,13 +150,13 @@ def test_a_pick_is_known_by_its_branch_its_subject_or_gits_trailer(history, repo
     assert list(history.texts().values()) == ["Fixed more.", "Fixed."]
     repo.git("reset", "-q", "--hard", "v1.0.0")
     history.commit("Fix more (#2) (#8)")
-    assert history.texts() == {"8": "Fixed more."}
+    assert history.texts() == {"2": "Fixed more."}
 
 
 def test_a_pick_whose_parent_cannot_be_found_is_unread(history, release_branch):
     history.queue(9, "Automated cherry pick of #2 #404")
     assert history.explain("9").startswith("#9 is unread: it is a cherry-pick of #2, #404")
-    assert history.texts() == {"9": "Fixed more."}
+    assert history.texts() == {"2": "Fixed more."}
 
 
 def test_a_pick_and_its_parent_in_one_range_are_listed_once(history, release_branch):

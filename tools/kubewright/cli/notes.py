@@ -113,7 +113,7 @@ def _explain(draft: Draft, arguments: argparse.Namespace) -> None:
 
     entries = report.find_entries(draft, arguments.explain)
     if arguments.format == "json":
-        output.print_json({each.change.key: {"status": each.status.value, "reason": each.reason} for each in entries})
+        output.print_json({each.credited.key: {"status": each.status.value, "reason": each.reason} for each in entries})
         return
     for entry in entries:
         print(report.explanation(entry))

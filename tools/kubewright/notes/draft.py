@@ -21,7 +21,7 @@ from kubewright.repo.workspace import Workspace
 class Draft(NamedTuple):
     range: Range
     entries: list[Entry]
-    """One for every change in the range, oldest first."""
+    """One for every change in the range, oldest first. A pick of several pull requests brings several changes."""
     dependencies: list[Dependency]
     url: str | None
     """The repository's page, if it has one."""

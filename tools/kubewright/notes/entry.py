@@ -39,11 +39,13 @@ class Entry(NamedTuple):
     mapped: bool = False
     data: dict[str, Any] | None = None
     """The `datafields` of its map files."""
+    parent: Change | None = None
+    """For a cherry-pick, the pull request that it has its note from. It gets an entry for each."""
 
     @property
-    def is_listed(self) -> bool:
-        """A cherry-pick that could be read only in part still shows that part."""
-        return bool(self.notes) and self.status in (Status.NOTED, Status.UNREAD)
+    def credited(self) -> Change:
+        """The change that it is listed under."""
+        return self.parent or self.change
 
     @property
     def is_silent(self) -> bool:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from kubewright.notes.block import Link
 from kubewright.notes.entry import Entry, Status
+from kubewright.notes.history import Change
 from kubewright.notes.markdown import link, literal, printable, safe_text
 from kubewright.notes.references import Issue, fixed_issues
 
@@ -32,26 +33,28 @@ class Item(NamedTuple):
 
 def items_of(entry: Entry, url: str | None) -> list[Item]:
     """An item for each of an entry's notes."""
-    change = entry.change
+    change = entry.credited
     credit = _credit(entry, url)
     kinds, sigs, areas = ([literal(name) for name in entry.labelled(group)] for group in ("kind", "sig", "area"))
     author = f"@{literal(change.login)}" if change.login else literal(change.author)
-    facts = (literal(change.title), change.number, change.commit, author, kinds, sigs, areas, entry.action_required)
+    facts = (literal(change.title), change.number, entry.change.commit, author, kinds, sigs, areas)
     texts = map(safe_text, entry.notes)
-    return [Item(_bullet(text, credit), text, credit, *facts, entry.data or {}) for text in texts]
+    return [
+        Item(_bullet(text, credit), text, credit, *facts, entry.action_required, entry.data or {}) for text in texts
+    ]
 
 
 def krel_json(entries: list[Entry], url: str | None) -> dict[str, Any]:
     """The notes in krel's schema. As in krel, a hidden note is there and says `do_not_publish`."""
-    shown = (entry for entry in entries if entry.is_listed or entry.status is Status.HIDDEN)
-    return {entry.change.key: _krel_note(entry, url) for entry in shown}
+    shown = (entry for entry in entries if entry.status in (Status.NOTED, Status.HIDDEN))
+    return {entry.credited.key: _krel_note(entry, url) for entry in shown}
 
 
 def _krel_note(entry: Entry, url: str | None) -> dict[str, Any]:
-    change, text = entry.change, "\n\n".join(entry.notes)
+    change, text = entry.credited, "\n\n".join(entry.notes)
     kinds, sigs = entry.labelled("kind"), entry.labelled("sig")
     always = {
-        "commit": change.commit,
+        "commit": entry.change.commit,
         "text": text,
         "markdown": _bullet("\n\n".join(map(safe_text, entry.notes)), _credit(entry, url)),
         "author": change.login or change.author,
@@ -93,8 +96,8 @@ def _bullet(text: str, credit: str) -> str:
 
 
 def _credit(entry: Entry, url: str | None) -> str:
-    change = entry.change
-    parts = [link(change.name, f"{url}/pull/{change.number}" if change.number else f"{url}/commit/{change.commit}")]
+    change = entry.credited
+    parts = [" via ".join(_reference(each, url) for each in (entry.parent, entry.change) if each)]
     if change.login:
         parts.append(link(f"@{literal(change.login)}", f"{_server(url)}/{change.login}"))
     elif change.author:
@@ -105,6 +108,10 @@ def _credit(entry: Entry, url: str | None) -> str:
     sigs = [literal(_sig_name(sig)) for sig in entry.labelled("sig")]
     suffix = f" [SIG {' and '.join(filter(None, [', '.join(sigs[:-1]), sigs[-1]]))}]" if sigs else ""
     return f"({', '.join(parts)}){suffix}"
+
+
+def _reference(change: Change, url: str | None) -> str:
+    return link(change.name, f"{url}/pull/{change.number}" if change.number else f"{url}/commit/{change.commit}")
 
 
 def _issue(issue: Issue, url: str | None) -> str:

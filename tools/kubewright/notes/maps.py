@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kubewright.notes.block import Answer, Link, read_description
 from kubewright.notes.entry import Entry, Status, labels_of
 from kubewright.notes.fences import normalized
-from kubewright.notes.history import SHORTEST_ID
+from kubewright.notes.history import SHORTEST_ID, Change
 from kubewright.repo import yamlfile
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.findings import Finding
@@ -45,22 +45,37 @@ def load_maps(directories: dict[str, str], warnings: list[Finding]) -> list[Note
 
 def apply_maps(entries: list[Entry], maps: Sequence[NoteMap], warnings: list[Finding]) -> None:
     """Change the entries that maps name. Maps for other ranges are passed over."""
-    by_number = {entry.change.number: index for index, entry in enumerate(entries) if entry.change.number}
-    by_commit = {entry.change.commit[:SHORTEST_ID]: index for index, entry in enumerate(entries)}
+    candidates: dict[int | str | None, list[int]] = {}
+    for index, entry in enumerate(entries):
+        for name in (entry.credited.number, entry.change.number, entry.change.commit[:SHORTEST_ID]):
+            candidates.setdefault(name, []).append(index)
     for note_map in maps:
-        index = by_number.get(note_map.number or 0, by_commit.get(note_map.commit[:SHORTEST_ID]))
-        if index is not None and _names(note_map, entries[index]):
-            warnings += _staleness(entries[index], note_map)
-            entries[index] = _apply(entries[index], note_map)
+        near = candidates.get(note_map.number or 0) or candidates.get(note_map.commit[:SHORTEST_ID], [])
+        for position, index in enumerate(_named(note_map, {index: entries[index] for index in near})):
+            entry = entries[index]
+            if not position:
+                is_parent = entry.credited.number == note_map.number
+                warnings += _staleness(entry.credited if is_parent else entry.change, note_map)
+            entries[index] = _apply(entry, note_map)
+            if position and "text" in note_map.fields and entries[index].status is Status.NOTED:
+                reason = f"{note_map.path} gives one note for the whole cherry-pick"
+                entries[index] = entry._replace(status=Status.REPEATED, reason=reason)
 
 
-def _names(note_map: NoteMap, entry: Entry) -> bool:
-    change = entry.change
-    return bool(change.number and change.number == note_map.number) or change.commit.startswith(note_map.commit)
+def _named(note_map: NoteMap, near: dict[int, Entry]) -> list[int]:
+    """What is listed under the map's number; failing that, all that the cherry-pick or the commit in it brought."""
+    number = note_map.number or 0
+    if listed := [index for index, entry in near.items() if entry.credited.number == number]:
+        return [min(listed, key=lambda index: near[index].status is not Status.NOTED)]
+    return [
+        index
+        for index, entry in near.items()
+        if entry.change.number == number or entry.change.commit.startswith(note_map.commit)
+    ]
 
 
 def _apply(entry: Entry, note_map: NoteMap) -> Entry:
-    fields, change = note_map.fields, entry.change
+    fields, change = note_map.fields, entry.credited
     labels = entry.labels if entry.notes or entry.mapped else labels_of(change, change.description)
     for key, group in _GROUPS.items():
         if key in fields:
@@ -69,8 +84,10 @@ def _apply(entry: Entry, note_map: NoteMap) -> Entry:
     if fields.get("feature") and "kinds" not in fields:
         labels = (*labels, "kind/feature")
     text = normalized(fields.get("text", "")).strip()
+    change = change._replace(login=fields.get("author", change.login).removeprefix("@"))
     entry = entry._replace(
-        change=change._replace(login=fields.get("author", change.login).removeprefix("@")),
+        change=entry.change if entry.parent else change,
+        parent=change if entry.parent else None,
         notes=(text,) if text else entry.notes,
         action_required=fields.get("action_required", entry.action_required),
         docs=fields.get("documentation", entry.docs),
@@ -86,16 +103,16 @@ def _apply(entry: Entry, note_map: NoteMap) -> Entry:
     return entry
 
 
-def _staleness(entry: Entry, note_map: NoteMap) -> Iterator[Finding]:
-    now = read_description(entry.change.description)
-    if not note_map.original.strip() or not (entry.change.described or now.line):
+def _staleness(change: Change, note_map: NoteMap) -> Iterator[Finding]:
+    now = read_description(change.description)
+    if not note_map.original.strip() or not (change.described or now.line):
         return
     then = read_description(note_map.original)
-    old, new = note_map.original, entry.change.description
+    old, new = note_map.original, change.description
     if Answer.UNANSWERED not in (then.answer, now.answer):
         old, new = then.text, now.text
     if old.split() != new.split() or then.action_required != now.action_required:
-        message = f"{entry.change.name} was edited after this map was written; review the map, then update pr_body"
+        message = f"{change.name} was edited after this map was written; review the map, then update pr_body"
         detail = f"  was: {then.text or then.answer.value}\n  now: {now.text or now.answer.value}"
         yield Finding(note_map.path, note_map.line, message, warning=True, detail=detail)
 

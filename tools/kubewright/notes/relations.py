@@ -12,7 +12,7 @@ _MAX_PICK_DEPTH = 5
 
 
 def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
-    """The entry of each change in a range, in the same order."""
+    """The entries of the changes in a range, in the same order."""
     entries = [read_change(change) for change in changes]
     reverts = {index: undone for index, change in enumerate(changes) if (undone := reverted(change))}
     found = _Range(changes, {commit[:SHORTEST_ID] for undone in reverts.values() for commit in undone.commits})
@@ -22,14 +22,18 @@ def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
         index: undone for index, undone in reverts.items() if entries[index].is_silent and not found.has(undone)
     }
     heirs = {index: parents for index, parents in picks.items() if entries[index].is_silent}
-    others = _Others(found, source, heirs.values(), released=False)
+    copies = {index: parents for index, parents in picks.items() if entries[index].notes and parents.numbers}
+    others = _Others(found, source, (heirs | copies).values(), released=False)
     earlier = _Others(found, source, released.values(), released=True)
-    for index, parents in heirs.items():
-        entries[index] = _inherit(entries[index], parents, others, _MAX_PICK_DEPTH)
     for index, undone in released.items():
         entries[index] = _announce_revert(entries[index], undone, earlier, others)
+    for index, parents in copies.items():
+        entries[index] = _credit_author(entries[index], others.find(parents))
     _cancel(entries, targets, found)
-    _drop_repeats(entries, picks)
+    for index in reversed(heirs):
+        if entries[index].status is not Status.REVERTED:
+            entries[index : index + 1] = _inherit(entries[index], heirs[index], others, _MAX_PICK_DEPTH)
+    _drop_repeats(entries, {changes[index].commit: parents for index, parents in picks.items()})
     return entries
 
 
@@ -110,58 +114,52 @@ class _Others:
             self._known |= dict.fromkeys(missing) | self._source.by_number(missing, released=self._released)
 
 
-def _inherit(entry: Entry, parents: References, others: _Others, depth: int) -> Entry:
+def _inherit(entry: Entry, parents: References, others: _Others, depth: int) -> list[Entry]:
+    """An entry for each parent that has a note, and the pick's own if there is none or a parent cannot be read."""
     found = others.find(parents)
-    read = [_read_with_parents(change, others, depth - 1) for change in found if change]
-    names = ", ".join(parent.change.name for parent in read)
-    if (None in found and parents.numbers and parents.certain) or any(
-        parent.status is Status.UNREAD for parent in read
-    ):
-        return _unread(entry, read, parents)
-    if noted := [parent for parent in read if parent.status is Status.NOTED]:
-        return _take_notes(entry, noted)
+    read = [each for change in found if change for each in _read_with_parents(change, others, depth - 1)]
+    taken = [_take_note(entry, parent) for parent in read if parent.status is Status.NOTED]
+    is_missing = None in found and parents.numbers and parents.certain
+    if is_missing or any(parent.status is Status.UNREAD for parent in read):
+        listed = ", ".join(f"#{number}" for number in parents.numbers) or parents.commits[0][:10]
+        reason = f"it is a cherry-pick of {listed}, which could not all be read; fetch their branch or set GITHUB_TOKEN"
+        return [Entry(entry.change, Status.UNREAD, reason), *taken]
     if read and entry.status is Status.UNANSWERED and all(parent.status is Status.NONE for parent in read):
-        return entry._replace(status=Status.NONE, reason=f"it is a cherry-pick of {names}, which said NONE")
-    return entry
+        names = ", ".join(parent.change.name for parent in read)
+        return [entry._replace(status=Status.NONE, reason=f"it is a cherry-pick of {names}, which said NONE")]
+    return taken or [entry]
 
 
-def _unread(entry: Entry, read: list[Entry], parents: References) -> Entry:
-    """A pick with a parent that cannot be read still shows the notes of its other parents."""
-    listed = ", ".join(f"#{number}" for number in parents.numbers) or parents.commits[0][:10]
-    reason = f"it is a cherry-pick of {listed}, which could not all be read; fetch their branch or set GITHUB_TOKEN"
-    noted = [parent for parent in read if parent.status is Status.NOTED]
-    return (_take_notes(entry, noted) if noted else entry)._replace(status=Status.UNREAD, reason=reason)
-
-
-def _take_notes(entry: Entry, noted: list[Entry]) -> Entry:
-    change = entry.change
-    if len({parent.change.login for parent in noted}) == 1 and noted[0].change.login:
-        change = change._replace(login=noted[0].change.login)
-    return Entry(
-        change,
-        Status.NOTED,
-        f"it is a cherry-pick, and takes the note of {', '.join(parent.change.name for parent in noted)}",
-        tuple(dict.fromkeys(note for parent in noted for note in parent.notes)),
-        any(each.action_required for each in (entry, *noted)),
-        tuple(link for parent in noted for link in parent.docs),
-        (*labels_of(change, change.description), *(label for parent in noted for label in parent.labels)),
+def _take_note(pick: Entry, parent: Entry) -> Entry:
+    return parent._replace(
+        change=pick.change,
+        parent=parent.credited if parent.credited.number else None,
+        reason=f"it is a cherry-pick, and takes the note of {parent.credited.name}",
+        action_required=pick.action_required or parent.action_required,
+        labels=(*labels_of(pick.change, pick.change.description), *parent.labels),
     )
 
 
-def _read_with_parents(change: Change, others: _Others, depth: int) -> Entry:
+def _credit_author(pick: Entry, parents: list[Change | None]) -> Entry:
+    """A pick that repeats its parent's note is often a bot's, or the release manager's."""
+    logins = {parent.login if parent else "" for parent in parents}
+    return pick._replace(change=pick.change._replace(login=logins.pop())) if len(logins) == 1 and all(logins) else pick
+
+
+def _read_with_parents(change: Change, others: _Others, depth: int) -> list[Entry]:
     entry = read_change(change)
     if depth and entry.is_silent and (parents := picked(change)):
         return _inherit(entry, parents, others, depth)
-    return entry
+    return [entry]
 
 
 def _announce_revert(entry: Entry, undone: References, earlier: _Others, others: _Others) -> Entry:
     """Users were told of the change in an earlier release, so they are told that it is gone."""
     whole = [each for each in earlier.find(undone) if each and (undone.numbers or _is_covered(each, undone.commits))]
-    read = [_read_with_parents(change, others, _MAX_PICK_DEPTH) for change in whole]
+    read = [each for change in whole for each in _read_with_parents(change, others, _MAX_PICK_DEPTH)]
     if not (noted := [original for original in read if original.status is Status.NOTED]):
         return entry
-    notes = [f"Reverted {original.change.name}: {note}" for original in noted for note in original.notes]
+    notes = [f"Reverted {original.credited.name}: {note}" for original in noted for note in original.notes]
     return entry._replace(
         status=Status.NOTED,
         reason=f"it reverts {noted[0].change.name}, whose note was in an earlier release",
@@ -194,13 +192,14 @@ def _undo(entry: Entry, revert: Entry, later: list[Entry]) -> Entry:
     return entry._replace(status=Status.REVERTED, reason=f"{revert.change.name} reverts it within this range")
 
 
-def _drop_repeats(entries: list[Entry], picks: dict[int, References]) -> None:
+def _drop_repeats(entries: list[Entry], picks: dict[str, References]) -> None:
     """Two pull requests may say the same and both be news; a copy of a commit or a pick of a listed change is not."""
     listed: dict[str, Entry] = {}
     noted = [index for index, entry in enumerate(entries) if entry.status is Status.NOTED]
-    for index in sorted(noted, key=lambda index: index in picks):
+    for index in sorted(noted, key=lambda index: entries[index].change.commit in picks):
         entry = entries[index]
-        fresh = tuple(note for note in entry.notes if not _repeats(entry, listed.get(note), picks.get(index)))
+        parents = picks.get(entry.change.commit)
+        fresh = tuple(note for note in entry.notes if not _repeats(entry, listed.get(note), parents))
         if not fresh:
             reason = f"its note is already listed for {listed[entry.notes[0]].change.name}"
             entries[index] = entry._replace(status=Status.REPEATED, reason=reason)
@@ -212,5 +211,5 @@ def _drop_repeats(entries: list[Entry], picks: dict[int, References]) -> None:
 def _repeats(entry: Entry, other: Entry | None, parents: References | None) -> bool:
     if other is None or entry.action_required > other.action_required:
         return False
-    number = other.change.number
-    return not entry.change.number or not number or (parents is not None and number in parents.numbers)
+    own, number = entry.credited.number, other.credited.number
+    return not own or not number or own == number or (parents is not None and number in parents.numbers)

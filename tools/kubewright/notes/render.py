@@ -10,6 +10,7 @@ import jinja2
 from kubewright.notes.dependencies import Dependency
 from kubewright.notes.downloads import Artifact
 from kubewright.notes.draft import Draft
+from kubewright.notes.entry import Status
 from kubewright.notes.items import Item, items_of
 from kubewright.notes.markdown import link, literal, safe_text
 from kubewright.repo.errors import UserError
@@ -52,7 +53,7 @@ def render(draft: Draft, template: Template | None = None, artifacts: Sequence[A
 
 
 def _values(draft: Draft, artifacts: Sequence[Artifact]) -> dict[str, Any]:
-    notes = [item for entry in draft.entries if entry.is_listed for item in items_of(entry, draft.url)]
+    notes = [item for entry in draft.having(Status.NOTED) for item in items_of(entry, draft.url)]
     sections: dict[str, list[Item]] = {}
     for item in notes:
         if not item.action_required:

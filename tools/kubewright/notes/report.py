@@ -4,6 +4,7 @@ from collections import Counter
 
 from kubewright.notes.draft import Draft
 from kubewright.notes.entry import Entry, Status
+from kubewright.notes.history import SHORTEST_ID
 from kubewright.notes.markdown import printable
 from kubewright.repo.errors import UserError
 
@@ -39,8 +40,9 @@ def find_entries(draft: Draft, wanted: str) -> list[Entry]:
     """The entries that a number, a commit's id or a status names."""
     if wanted in [status.value for status in Status]:
         return draft.having(Status(wanted))
-    found = [entry for entry in draft.entries if str(entry.change.number) == wanted.removeprefix("#")]
-    if not found and len(wanted) >= 7:
+    name = f"#{wanted.removeprefix('#')}"
+    found = [entry for entry in draft.entries if name in (entry.change.name, entry.credited.name)]
+    if not found and len(wanted) >= SHORTEST_ID:
         found = [
             entry
             for entry in draft.entries
