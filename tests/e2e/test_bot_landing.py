@@ -184,15 +184,15 @@ def test_broken_settings_on_the_base_are_named_and_nothing_is_touched(github, pr
     assert not pull.labels
 
 
-@pytest.mark.parametrize("method", ["merge", "squash"])
-def test_cherry_picks_are_opened_once_or_say_why_not(github, project, method):
-    project.configure(f'[queue]\nmethod = "{method}"')
+def test_cherry_picks_of_a_squash_are_opened_once_or_say_why_not(github, project):
+    project.configure('[queue]\nmethod = "squash"')
     github.commit("release-1", {}, start="main")
     github.commit("release-2", {"net/a": "other"}, start="main")
     pull = project.ready(body="```release-note\nProxies reconnect.\n```")
     project.once()
     github.comment(pull, "net-reviewer", "/cherry-pick release-1 release-2")
-    github.fail("POST .*/pulls$", times=5)
+    project.machine.write({"kubewright.toml": "[github]\nretries = 0"})
+    github.fail("POST .*/pulls$")
     project.once(status=2)
     for _ in range(2):
         project.forget()

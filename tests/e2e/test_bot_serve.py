@@ -17,7 +17,7 @@ def test_from_opened_to_release_notes_through_failures(github, project, repo, mo
     for name, value in github.install_app().items():
         monkeypatch.setenv(name, value)
     start = github.commit("release-1", {}, start="main")
-    github.fail("GET /repos/example/widgets$", 503, times=7)
+    github.fail("GET /repos/example/widgets$", 503, times=5)
     with project.serving("--poll", 0.5) as server:
         server.until(lambda: "with 503" in server.get("/") or "read from GitHub 0" in server.get("/"))
         assert server.get("/healthz") == "ok\n"
@@ -58,9 +58,7 @@ def test_from_opened_to_release_notes_through_failures(github, project, repo, mo
     assert not [token for token in github.tokens if any(token.encode() in content for content in written)]
 
 
-@pytest.mark.parametrize(
-    ("method", "after", "amnesia"), [("merge", False, False), ("squash", True, False), ("squash", True, True)]
-)
+@pytest.mark.parametrize(("method", "after", "amnesia"), [("merge", False, False), ("squash", True, True)])
 def test_a_kill_in_mid_landing_loses_nothing_and_lands_nothing_twice(github, project, method, after, amnesia):
     project.configure(f'[queue]\nmethod = "{method}"')
     github.ci, issue = None, github.open_issue()

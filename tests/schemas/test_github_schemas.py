@@ -49,7 +49,7 @@ def violations(openapi, schema, value):
 
 
 def rest_faults(openapi, exchange):
-    operation = openapi["paths"][rest.find_route(exchange)[0]][exchange.method.lower()]
+    operation = openapi["paths"][rest.ROUTER.find(exchange)[0]][exchange.method.lower()]
     parameters = {each["name"]: each for each in (resolved(openapi, p) for p in operation.get("parameters", ()))}
     for name, value in exchange.query.items():
         if name not in parameters:
@@ -90,6 +90,7 @@ def use_everything(github, project, monkeypatch):
         github.comment(pull, "passer-by", "Me too")
     github.comment(pull, "writer", "/cherry-pick release-1")
     github.review(pull, "net-approver")
+    github.fail("POST .*/comments", after=True)
     project.once()
     github.comment(github.pulls[3], "writer", "/hold")
     project.once()
@@ -113,10 +114,10 @@ def test_every_request_and_reply_agrees_with_githubs_descriptions(github, projec
     use_everything(github, project, monkeypatch)
     queries = {each.body["query"] for each in github.exchanges if each.path == "/api/graphql"}
     assert {query: faults for query in queries if (faults := query_faults(published, query))} == {}
-    calls = [each for each in github.exchanges if not each.is_git and each.path != "/api/graphql"]
+    calls = [each for each in github.exchanges if not each.is_git and not each.injected and each.path != "/api/graphql"]
     assert {each.line: faults for each in calls if (faults := list(rest_faults(openapi, each)))} == {}
-    used = {(each.method, rest.find_route(each)[0]) for each in calls if each.status < 300}
-    assert used == {route[:2] for route in rest.ROUTES}
+    used = {(each.method, rest.ROUTER.find(each)[0]) for each in calls if each.status < 300}
+    assert used == {route[:2] for route in rest.ROUTER.routes}
 
 
 def test_the_stand_ins_graphql_schema_is_a_part_of_githubs(published):

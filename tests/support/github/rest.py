@@ -1,64 +1,13 @@
 """The REST operations that kubewright uses, each under the path that GitHub's OpenAPI description gives it."""
 
-import re
-from dataclasses import dataclass
 from functools import partial
-from urllib.parse import unquote, urlencode
 
 from tests.support.github import shapes
 from tests.support.github.records import Asset, Pull, Release, Remark
+from tests.support.github.routing import Listing, Refusal, Router
 
-APP = "the App itself"
-ROUTES = []
-
-
-class Refusal(Exception):
-    def __init__(self, status, message):
-        self.status, self.message = status, message
-
-
-@dataclass
-class Listing:
-    items: list
-    shape: object
-    wrap: object = lambda page: page
-
-
-def route(method, template, status=200):
-    template = template.replace("~", "/repos/{owner}/{repo}")
-    pattern = re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template))
-    return lambda handler: ROUTES.append((method, template, pattern, status, handler))
-
-
-def find_route(exchange):
-    for method, template, pattern, status, handler in ROUTES:
-        if method == exchange.method and (found := pattern.fullmatch(exchange.path.removeprefix("/api/uploads"))):
-            return template, {name: unquote(value) for name, value in found.groupdict().items()}, status, handler
-    raise Refusal(404, "Not Found")
-
-
-def answer(hub, exchange):
-    try:
-        template, names, status, handler = find_route(exchange)
-        name = f"{names.pop('owner')}/{names.pop('repo')}" if "owner" in names else hub.name
-        if name != hub.name and not template.endswith("/activity"):
-            raise Refusal(404, "Not Found")
-        if (exchange.viewer == APP) != ("installation" in template):
-            raise Refusal(401, "Bad credentials")
-        reply = handler(hub, exchange, *(int(value) if value.isdecimal() else value for value in names.values()))
-    except Refusal as refusal:
-        return refusal.status, {}, {"message": refusal.message, "documentation_url": hub.url}
-    headers = {"X-OAuth-Scopes": hub.scopes} if hub.scopes and not exchange.viewer.endswith("[bot]") else {}
-    if not isinstance(reply, Listing):
-        return status, headers, reply
-    size, page = min(int(exchange.query.get("per_page", 30)), 100), int(exchange.query.get("page", 1))
-    if len(reply.items) > size * page:
-        headers["Link"] = f'<{hub.api_url}{exchange.path}?{urlencode(exchange.query | {"page": page + 1})}>; rel="next"'
-    return (
-        status,
-        headers,
-        reply.wrap([reply.shape(hub, item) for item in reply.items[size * (page - 1) : size * page]]),
-    )
+ROUTER = Router()
+route = ROUTER.route
 
 
 def _one(items, **fields):

@@ -12,6 +12,7 @@ import jwt
 
 from tests.support.github import graph, rest
 from tests.support.github.records import Exchange
+from tests.support.github.routing import APP
 
 
 class Server(ThreadingHTTPServer):
@@ -76,7 +77,7 @@ class Handler(BaseHTTPRequestHandler):
             jwt.decode(token, hub.app_key or "", algorithms=["RS256"])
         except jwt.PyJWTError:
             return None
-        return rest.APP
+        return APP
 
     def _fault(self, hub, exchange):
         with hub.lock:
@@ -92,7 +93,7 @@ class Handler(BaseHTTPRequestHandler):
         if exchange.path == "/api/graphql":
             return 200, {}, graph.answer(hub, exchange)
         if not exchange.path.startswith(f"/{hub.name}.git/"):
-            return rest.answer(hub, exchange)
+            return rest.ROUTER.answer(hub, exchange)
         if "git-receive-pack" in self.path and hub.roles.get(exchange.viewer) not in ("write", "maintain", "admin"):
             return 403, {"Content-Type": "text/plain"}, b"Write access to repository not granted.\n"
         before = hub.storage.branches() if exchange.path.endswith("git-receive-pack") else None

@@ -156,15 +156,16 @@ def test_a_label_in_another_case_is_the_same_label_and_a_settled_bot_writes_noth
     assert all(line.startswith("GET") or line.endswith("graphql") for line in github.counted)
 
 
-def test_a_long_read_after_a_restart_leaves_other_comments_alone(github, project):
+def test_a_long_read_is_split_if_it_fails_and_leaves_other_comments_alone(github, project):
     pull = project.propose()
     for _ in range(2):
         project.once()
         github.wait(200)
     for number in range(2, 60):
         github.add_merged(number, f"{number:040x}")
+    project.machine.write({"kubewright.toml": "[github]\nretries = 0"})
     github.fail("graphql", times=0)
-    github.intercept("graphql", lambda: setattr(github.faults[0], "times", 5), after=True)
+    github.intercept("GET .*/pulls", lambda: setattr(github.faults[0], "times", 1))
     project.once()
     assert pull.comments[0].edited is None and not github.faults[0].times
 
