@@ -97,6 +97,15 @@ def test_a_cherry_pick_inherits_from_all_its_parents(history, release_branch):
     assert history.explain("2").startswith("#9 is noted: it is a cherry-pick, and takes the note of #2")
 
 
+def test_a_parent_is_found_though_no_branch_has_it_among_its_first_parents(history, repo, release_branch):
+    repo.git("switch", "-q", "-c", "next")
+    history.merge("Merge branch 'main'", "main")
+    repo.git("branch", "-q", "-D", "main")
+    repo.git("switch", "-q", "release-1.0")
+    history.queue(9, "Automated cherry pick of #2")
+    assert history.texts() == {"2": "Fixed more."}
+
+
 def test_a_parent_that_is_picked_twice_is_listed_once(history, release_branch):
     history.queue(8, "Automated cherry pick of #2")
     history.queue(9, "Automated cherry pick of #1 #2")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import gc
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -69,18 +68,6 @@ def progress_bars() -> Iterator[Progress]:
         yield lambda step, done, total: bars.update(task, description=step, completed=done, total=total)
 
 
-@contextlib.contextmanager
-def _no_collection() -> Iterator[None]:
-    """A draft makes many records and no cycles, so looking for cycles would only cost a fifth of its time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-@_no_collection()
 def _draft(arguments: argparse.Namespace) -> int:
     from kubewright.notes import report
     from kubewright.notes.draft import collect

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
@@ -45,6 +46,7 @@ _NO_BLOCK = Reading(
     Answer.UNANSWERED, problem="there is no release-note block; add one that holds a sentence for users, or NONE"
 )
 _SAID_NONE = Reading(Answer.NONE)
+_STRENGTH = {Answer.UNANSWERED: 0, Answer.NONE: 1, Answer.NOTE: 2}
 _EMPTY = "the release-note block is empty; write a sentence for users in it, or NONE"
 _PLACEHOLDER = "the release-note block holds a placeholder; write a sentence for users in it, or NONE"
 
@@ -82,37 +84,47 @@ _ACTION = re.compile(
 _ACTION_MARK = re.compile(
     r"\A(?:[-*] )?(?:\[action required\]:?|(\**)action required(?:\1 ?[:!.-]|:\1|\1$))\s*", re.I | re.M
 )
+_OWN_LINE = re.compile(r"^(?![^\S\n]*>| {0,3}\t| {4}).*\S", re.MULTILINE)
 _LINK = re.compile(r"https?://[^\s<>()\[\]]+")
 
 
 def read_description(description: str) -> Reading:
     """The release note of a pull request's description or a commit's message."""
-    lowered = description.lower()
-    if "note" not in lowered and "```" not in lowered and "introduce" not in lowered:
+    # Most descriptions have no fence and none of a heading's words, and need not be parsed.
+    if "```" not in description and "~~~" not in description and not _may_have_heading(description):
         return _NO_BLOCK
     text = normalized(description)
     found = list(spans(text))
     blocks = _named_blocks(found) or _blocks_under_heading(text, found)
     if not blocks:
         return _NO_BLOCK
-    readings = [_read_block(content, urgent) for _, content, urgent in blocks]
-    answers = [reading.answer for reading in readings]
-    deciding = next(answers.index(answer) for answer in (Answer.NOTE, Answer.NONE, answers[0]) if answer in answers)
+    start, content, urgent = blocks[0]
+    reading = _read_block(content, urgent)
+    for later, content, urgent in blocks[1:]:
+        other = _read_block(content, urgent)
+        if _STRENGTH[other.answer] > _STRENGTH[reading.answer]:
+            start, reading = later, other
+        elif other.notes:
+            reading = joined([reading, other])
+    docs = tuple([link for span in found if span.name == "docs" for link in _links(span.content)])
+    line = text.count("\n", 0, start) + 1
+    return Reading(reading.answer, reading.notes, reading.action_required, docs, line, reading.problem)
+
+
+def joined(readings: Sequence[Reading]) -> Reading:
+    """The notes of several readings as one, without repeats."""
     return Reading(
-        answers[deciding],
+        Answer.NOTE,
         tuple(dict.fromkeys(note for reading in readings for note in reading.notes)),
         any(reading.action_required for reading in readings),
-        tuple(link for span in found if span.name == "docs" for link in _links(span.content)),
-        text.count("\n", 0, blocks[deciding][0]) + 1,
-        readings[deciding].problem,
+        tuple(link for reading in readings for link in reading.docs),
     )
 
 
 def prose_lines(description: str) -> list[str]:
     """The lines that the author says in their own voice: outside code, quotes and HTML comments. None is blank."""
     text = normalized(description)
-    lines = _prose(text, list(spans(text))).split("\n")
-    return [line.rstrip() for line in lines if line.strip() and not _is_quoted_or_indented(line)]
+    return _OWN_LINE.findall(_prose(text, list(spans(text))))
 
 
 def sealed(description: str) -> str:
@@ -131,8 +143,9 @@ def write_block(text: str, *, action_required: bool = False) -> str:
     return fenced(text or "NONE", "release-note")
 
 
-def _is_quoted_or_indented(line: str) -> bool:
-    return line.lstrip().startswith(">") or line.expandtabs(4).startswith("    ")
+def _may_have_heading(text: str) -> bool:
+    lowered = text.lower()
+    return "note" in lowered or "introduce" in lowered
 
 
 def _prose(text: str, found: list[Span]) -> str:
@@ -158,6 +171,8 @@ def _named_blocks(found: list[Span]) -> list[tuple[int, str, bool]]:
 
 def _blocks_under_heading(text: str, found: list[Span]) -> list[tuple[int, str, bool]]:
     """The answer that comes straight after the template's heading: a bare block, NONE, or a sentence on its line."""
+    if not _may_have_heading(text):
+        return []
     heading_at = None
     position = 0
     for span in [*found, Span(len(text), len(text), None, "")]:
@@ -207,8 +222,9 @@ def _read_block(content: str, urgent: bool) -> Reading:
 
 def _tidy(content: str) -> str:
     """A note without its margins, and without the bullet of a list that has one item."""
-    lines = [line.rstrip() for line in content.split("\n")]
-    text = textwrap.dedent("\n".join(lines)).strip("\n")
+    text = "\n".join([line.rstrip() for line in content.split("\n")]).strip("\n")
+    if text.startswith((" ", "\t")):
+        text = textwrap.dedent(text)
     if text.startswith(("* ", "- ")) and "\n* " not in text and "\n- " not in text:
         first, _, rest = text[2:].partition("\n")
         text = f"{first}\n{textwrap.dedent(rest)}"
@@ -216,7 +232,7 @@ def _tidy(content: str) -> str:
 
 
 def _asks_for_action(text: str) -> bool:
-    return any(not found[1] and not found[2] for found in _ACTION.finditer(text))
+    return "required" in text.lower() and any(not found[1] and not found[2] for found in _ACTION.finditer(text))
 
 
 def _links(content: str) -> list[Link]:

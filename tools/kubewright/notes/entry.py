@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from typing import Any, NamedTuple
 
-from kubewright.notes.block import Answer, Link, Reading, prose_lines, read_description
+from kubewright.notes.block import Answer, Link, Reading, joined, prose_lines, read_description
 from kubewright.notes.history import Change
 
 _COMMAND = re.compile(r"/(remove-)?(kind|sig|area)[ \t]+(.+)", re.IGNORECASE)
@@ -103,18 +103,11 @@ def commanded_labels(text: str) -> list[str]:
 
 def _from_commits(change: Change) -> tuple[str, Reading, str] | None:
     """A pull request that does not answer may be made of commits that do."""
-    noted = [
-        (member.message, reading)
-        for member in change.members
-        if "```" in member.message and (reading := read_description(member.message)).answer is Answer.NOTE
-    ]
+    noted = []
+    for member in change.members:
+        if "```" in member.message and (reading := read_description(member.message)).answer is Answer.NOTE:
+            noted.append((member.message, reading))
     if not noted:
         return None
-    combined = Reading(
-        Answer.NOTE,
-        tuple(dict.fromkeys(note for _, reading in noted for note in reading.notes)),
-        any(reading.action_required for _, reading in noted),
-        tuple(link for _, reading in noted for link in reading.docs),
-    )
     text = "\n".join(line for each in (change.description, *(each for each, _ in noted)) for line in prose_lines(each))
-    return text, combined, "one of its commits"
+    return text, joined([reading for _, reading in noted]), "one of its commits"

@@ -93,7 +93,7 @@ def read_message(message: str, *, is_merge: bool) -> Recorded | None:
         rest, trailers = _split_trailers(rest)
     if title is None:
         title, rest = _split_title(rest)
-    landing = Landing(number, source, title, rest.strip("\r\n"), batch=batch)
+    landing = Landing(number, source, title, rest.strip("\r\n"), "", (), (), "", batch)
     return Recorded(_with_trailers(landing, trailers) if trailers else landing, by_queue, bool(trailers))
 
 

@@ -82,7 +82,7 @@ def fixed_issues(description: str) -> tuple[Issue, ...]:
     """The issues that GitHub's closing keywords name."""
     if not _ISSUE.search(description):
         return ()
-    found = [each for line in prose_lines(description) if _ISSUE.search(line) for each in _FIXES.findall(line)]
+    found = [each for line in filter(_ISSUE.search, prose_lines(description)) for each in _FIXES.findall(line)]
     return tuple(dict.fromkeys(Issue(short or long, int(number)) for short, long, number in found))
 
 

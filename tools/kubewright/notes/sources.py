@@ -35,6 +35,11 @@ class Messages:
     def by_number(self, numbers: Collection[int], *, released: bool = False) -> dict[int, Change]:
         """Git goes newest first, and is told to stop after as many as are wanted, which are seldom far back."""
         revisions = [self._start] if released and self._start else _EVERYWHERE
+        # Nearly every pull request lands on some branch's first parents, which are a third of the commits.
+        found = self._search(numbers, "--first-parent", *revisions)
+        return found | self._search([number for number in numbers if number not in found], *revisions)
+
+    def _search(self, numbers: Collection[int], *revisions: str) -> dict[int, Change]:
         found: dict[int, Change] = {}
         limit = len(numbers)
         while len(found) < len(numbers):
