@@ -1,6 +1,9 @@
 """Holds fixes and moves against the real go command and gofmt."""
 
+import itertools
 import os
+import random
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -71,6 +74,8 @@ func f(items []queue.Item) int {
 	default:
 	}
 	_ = func(queue queue.Item, other queue.Kind) int { return queue.Size }
+	var _ func(queue int) queue.Item
+	var _ interface{ Get(queue int) (queue.Item, error) }
 	_ = struct{ queue queue.Item }{queue: queue.New()}.queue.Size
 	var queue = queue.New() // queue.New
 	return queue.Size + len("queue.New")
@@ -170,6 +175,27 @@ def test_fixed_imports_build_and_are_as_gofmt_leaves_them(repo):
     assert repo.run("imports", "fix").status == 0
     assert run(repo.root, "gofmt", "-d", ".") == ""
     build_and_vet(repo)
+
+
+def test_any_import_block_is_fixed_as_gofmt_would_leave_it_and_keeps_its_comments(repo):
+    chance, count = random.Random(0), itertools.count()
+
+    def spec():
+        path = f"{chance.choice(['example.io/api', f'{MAIN}/{API}', 'example.dev'])}/p{chance.randrange(3)}"
+        comment = chance.choice(["", "", " // note{}", " /* note{} */"]).format(next(count))
+        return f'{chance.choice(["", "", "alias ", "_ "])}"{path}"{comment}\n'
+
+    def declaration():
+        lines = (chance.choice(["", "", "\n", f"// note{next(count)}\n"]) + spec() for _ in range(chance.randint(1, 5)))
+        return chance.choice([f"import {spec()}", f"import (\n{''.join(lines)})\n"])
+
+    names = [f"pkg/a/file{number}.go" for number in range(300)]
+    repo.write(staged_modules() | {name: f"package a\n\n{declaration()}{declaration()}\nvar x int\n" for name in names})
+    run(repo.root, "gofmt", "-w", ".")
+    notes = [sorted(re.findall(r"note\d+", repo.read(name))) for name in names]
+    assert repo.run("imports", "fix").status == 0
+    assert run(repo.root, "gofmt", "-d", ".") == ""
+    assert [sorted(re.findall(r"note\d+", repo.read(name))) for name in names] == notes
 
 
 @settings(max_examples=25)

@@ -27,6 +27,7 @@ def fixed(repo, name, source):
         ('import (\n\t"RIGHT"\n\n\t"WRONG" // why\n)', 'import (\n\t"RIGHT" // why\n)'),
         ('import (\n\tv1 "WRONG"\n\t"RIGHT"\n)', 'import (\n\tv1 "RIGHT"\n)'),
         ('import "RIGHT"\n\nimport "WRONG"', 'import "RIGHT"'),
+        ('import "RIGHT"\n\nimport (\n\t"WRONG"\n)\nimport "os"', 'import "RIGHT"\n\nimport "os"'),
         ('import (\n\tb "WRONG"\n\ta "RIGHT"\n)', 'import (\n\ta "RIGHT"\n\tb "RIGHT"\n)'),
         ('import ("WRONG"; "bytes")', 'import (\n\t"bytes"\n\t"RIGHT"\n)'),
     ],
@@ -72,6 +73,15 @@ def test_a_dry_run_prints_the_patch_that_the_real_run_applies(repo):
     assert repo.run("verify").status == 0
     repo.git("apply", "-R", stdin=patch)
     assert snapshot(repo.root) == before
+
+
+def test_a_build_file_that_is_behind_is_regenerated_unless_others_are_too(repo):
+    repo.write(staged_modules() | {"WORKSPACE": "", "pkg/a/a.go": go("a")})
+    repo.run("build-files")
+    repo.write({"pkg/a/a.go": go("a", WRONG)})
+    assert repo.run("imports", "fix", "--format", "json").json()["changed"] == ["pkg/a/BUILD.bazel", "pkg/a/a.go"]
+    repo.write({"pkg/a/b.go": go("a", WRONG), "pkg/b/b.go": go("b")})
+    assert repo.run("imports", "fix", "--format", "json").json()["changed"] == ["pkg/a/b.go"]
 
 
 def test_build_files_in_an_old_style_get_only_their_labels_changed(repo):

@@ -134,6 +134,20 @@ def test_verify_still_passes_and_the_dry_run_is_the_same_change(tree, tmp_path, 
     assert snapshot(copy.root) == snapshot(tree.root)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "links"),
+    [("pkg/a", KIT, ["api", "kit"]), (API, KIT, ["kit"]), (API, "pkg/api", [])],
+)
+def test_links_in_vendor_follow_the_libraries_of_a_tree_without_modules(repo, old, new, links):
+    repo.write({"WORKSPACE": "", "BUILD.bazel": f"# gazelle:prefix {MAIN}\n", f"{API}/core/a.go": go("core")})
+    repo.write({"pkg/a/a.go": go("a"), "pkg/b/b.go": go("b", f"{MAIN}/pkg/a", "example.io/api/core")})
+    link_into_vendor(repo.root, API)
+    assert repo.run("verify", "--fix").status == 0
+    move(repo, old, new)
+    assert repo.run("verify").stdout == ""
+    assert sorted(path.name for path in repo.root.glob("vendor/**/*") if path.is_symlink()) == links
+
+
 def test_old_build_files_keep_their_style_and_hand_over_their_sources(repo):
     def build(*labels, attribute="srcs", name="all-srcs"):
         items = "".join(f'\n        "{label}",' for label in labels) + "\n    " if labels[1:] else f'"{labels[0]}"'
@@ -154,6 +168,20 @@ def test_old_build_files_keep_their_style_and_hand_over_their_sources(repo):
     assert repo.read("staging/BUILD") == build(":package-srcs", f"//{API}/old:all-srcs")
     move(repo, f"{API}/old", "pkg/old")
     assert snapshot(repo.root) == before
+
+
+def test_importers_are_found_whatever_git_makes_of_them(tree):
+    tree.commit(files={f"pkg/{name}/a.go": go(name, OLD) for name in ("ignored", "binary", "deleted")})
+    tree.write({".gitignore": "ignored\n", ".gitattributes": "*.go binary\n", "pkg/deleted/a.go": None})
+    tree.write({"pkg/untracked/a.go": go("untracked", OLD)})
+    move(tree)
+    assert all(NEW in tree.read(f"pkg/{name}/a.go") for name in ("ignored", "binary", "untracked"))
+
+
+def test_it_needs_no_git_repository(tree):
+    shutil.rmtree(tree.root / ".git")
+    move(tree)
+    assert tree.read("pkg/older/a.go") == go("older", f"{NEW}/sub")
 
 
 def test_links_keep_their_targets(tree):

@@ -32,6 +32,7 @@ AWKWARD_USERS = [
     "import app.old\nresult = app.old.TWO * bool(app.__name__)\n",
     "import app.old\nfresh = kit = 1\nresult = app.old.TWO * fresh * kit\n",
     "import app.old, types\nown = lambda app: app.old\nresult = app.old.TWO * own(types.SimpleNamespace(old=1))\n",
+    "from app import (\n    old\n    , base\n)\nresult = old.TWO * base.ONE\n",
 ]
 
 

@@ -38,6 +38,9 @@ def regenerated(before: Index, after: Index, edits: list[Edit], moved: Mapping[s
         return edits
     places = {paths.parent(old): paths.parent(new) for old, new in moved.items()}
     stale = {paths.parent(edit.path) for edit in earlier.edits}
+    if not moved and stale <= {paths.parent(edit.path) for edit in edits}:
+        # The generator agrees with every other file, so these are behind only by the imports that were just written.
+        stale.clear()
     stale |= {places[directory] for directory in stale if directory in places}
     merged = {edit.path: edit for edit in edits}
     for edit in plan(after, options, tops).edits:

@@ -13,9 +13,10 @@ from kubewright.index.go import COMMENT, HEAD, IMPORT_PATH
 from kubewright.repo.splices import Change, spliced
 
 _TOKEN = re.compile(rb"%b|%b|%b|[().]" % (COMMENT, IMPORT_PATH, IDENTIFIER))
+_COMMENT_GAP = re.compile(rb" +(?=/[/*])")
 _SPEC_LINE = re.compile(
-    rb"[ \t]*(?P<lead>/\*.*?\*/[ \t]*)?(?P<name>%b|\.)?[ \t]*(?P<path>%b)[ \t]*;?[ \t]*(?P<comment>//.*?|/\*.*\*/)?\s*"
-    % (IDENTIFIER, IMPORT_PATH)
+    rb"[ \t]*(?P<lead>/\*.*?\*/[ \t]*)?(?P<name>%b|\.)?[ \t]*(?P<path>%b)[ \t]*;?[ \t]*" % (IDENTIFIER, IMPORT_PATH)
+    + rb"(?P<comment>(?:[ \t]*/\*(?:(?!\*/).)*\*/)*+(?:[ \t]*//.*?)?)\s*"
 )
 
 
@@ -59,10 +60,23 @@ def rewrite(data: bytes, change: Callable[[Spec], tuple[str, str]], package_name
         return data
     data = spliced(data, (_respelt(data, old[number], *new[number]) for number in changed))
     paths = {new[number][1] for number in changed}
-    while repeated := _repeated(specs(data), paths, package_name):
+    while repeated := _repeated(found := specs(data), paths, package_name):
         data = _without(data, *repeated)
-    touched = {spec.declaration for spec in specs(data) if spec.grouped and spec.path in paths}
-    return spliced(data, (_tidied(data, start) for start in touched))
+    touched = {spec.declaration for spec in found if spec.grouped and spec.path in paths}
+    return spliced(data, [*(_tidied(data, start) for start in touched), *_aligned_singles(data, found)])
+
+
+def _aligned_singles(data: bytes, found: list[Spec]) -> Iterator[Change]:
+    """The gaps before the comments of `import "a" // comment` on adjacent lines, which form a column too."""
+    runs: list[list[tuple[int, re.Match[bytes]]]] = []
+    for spec in found:
+        if not spec.grouped and (gap := _COMMENT_GAP.match(data, spec.end)):
+            if not runs or data.count(b"\n", runs[-1][-1][1].end(), spec.declaration) != 1:
+                runs.append([])
+            runs[-1].append((width(data[spec.declaration : spec.end]), gap))
+    for run in runs:
+        column = max(size for size, _ in run) + 1
+        yield from ((*gap.span(), b" " * (column - size)) for size, gap in run)
 
 
 def _respelt(data: bytes, spec: Spec, name: str, path: str) -> Change:
@@ -86,17 +100,22 @@ def _repeated(found: list[Spec], paths: set[str], package_name: Callable[[str], 
 
 def _without(data: bytes, spec: Spec, kept: Spec) -> bytes:
     """Remove an import. A comment after it passes to its twin."""
+    alone = re.compile(rb"import\s*\(\s*%b\s*\)" % re.escape(data[spec.start : spec.end])).match(data, spec.declaration)
+    if alone:
+        spec = spec._replace(end=alone.end(), grouped=False)
     start = spec.start if spec.grouped else spec.declaration
     line_start, line_end = data.rfind(b"\n", 0, start) + 1, data.find(b"\n", spec.end) + 1 or len(data)
     rest = data[spec.end : line_end].strip().removeprefix(b";").strip()
     if data[line_start:start].strip() or (rest and not re.fullmatch(COMMENT, rest)):
         return data[:start] + re.sub(rb"^[ \t]*;?[ \t]*", b"", data[spec.end :], count=1)
-    if re.search(rb"\n\r?\n$", data[:line_start]) and not spec.grouped:
+    between_blanks = data.endswith((b"\n\n", b"\n\r\n"), 0, line_start) and data[line_end : line_end + 1] in b"\r\n"
+    if between_blanks and not spec.grouped:
         line_start = data.rfind(b"\n", 0, line_start - 1) + 1
     kept_end = kept.end + len(data[kept.end : data.find(b"\n", kept.end)].rstrip())
     passed = b" " + rest if rest and rest not in data[kept.end : kept_end] else b""
     data = spliced(data, [(kept_end, kept_end, passed), (line_start, line_end, b"")])
-    return spliced(data, [_tidied(data, spec.declaration)]) if spec.grouped else data
+    keyword = spec.declaration + (len(passed) if kept_end < spec.declaration else 0)
+    return spliced(data, [_tidied(data, keyword)]) if spec.grouped else data
 
 
 def _tidied(data: bytes, keyword: int) -> Change:
@@ -129,20 +148,22 @@ def _tidied(data: bytes, keyword: int) -> Change:
 def _tidy_lines(rows: list[tuple[bytes, bool]]) -> list[bytes]:
     tidy: list[bytes] = []
     matched = [(line, is_code, _SPEC_LINE.fullmatch(line) if is_code else None) for line, is_code in rows]
+    # gofmt does not indent the comments of a declaration that has nothing else.
+    outdent = b"\t" if all(line.strip()[:2] in (b"", b"//") for line, _ in rows) else b""
     for is_run, group in groupby(matched, lambda row: row[2] is not None):
         if is_run:
             tidy += _sorted_run([match for _, _, match in group if match])
             continue
         for line, is_code, _ in group:
             if line.strip() or not is_code:
-                tidy.append(line.removesuffix(b"\r"))
+                tidy.append(line.removesuffix(b"\r").removeprefix(outdent))
             elif tidy and tidy[-1]:
                 tidy.append(b"")
     return tidy[:-1] if tidy and not tidy[-1] else tidy
 
 
 def _sorted_run(run: list[re.Match[bytes]]) -> Iterator[bytes]:
-    run.sort(key=lambda match: (match["path"][1:-1], match["name"] or b"", match["comment"] or b""))
+    run.sort(key=lambda match: (match["path"][1:-1], match["name"] or b"", match["comment"]))
     for commented, group in groupby(run, lambda match: bool(match["comment"])):
         rows = [(_code_of(match), match["comment"]) for match in group]
         column = max(width(code) for code, _ in rows) + 1

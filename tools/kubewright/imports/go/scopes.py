@@ -55,7 +55,8 @@ def _in_scope(parent: Node, child: Node) -> Iterator[bytes]:
     for earlier in parent.named_children:
         if earlier.start_byte >= child.start_byte:
             break
-        if parent.type != "parameter_list":
+        # The parameters of a function's type, which has no body, are in scope nowhere.
+        if "parameter_list" not in (parent.type, earlier.type):
             yield from _declared_by(earlier)
 
 

@@ -34,6 +34,13 @@ def relinks(relocation: Relocation) -> list[Relink]:
     return changes
 
 
+def declared_links(relocation: Relocation, work: bytes | None) -> bytes | None:
+    """A go.work for previews alone, which says what new links in vendor/ will: links are read from the real tree."""
+    before, after = relocation.before, relocation.after
+    lines = [f'\nreplace {after.modules[place]} => "./{place}"' for place in after.linked if place not in before.linked]
+    return (work or b"") + os.fsencode("".join(lines)) if lines else None
+
+
 def _retargeted(relocation: Relocation, target: str, directory: str) -> str:
     moved = relocation.relative(target, directory)
     return moved if moved == target else moved.removeprefix("./")

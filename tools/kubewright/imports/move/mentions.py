@@ -11,6 +11,7 @@ from kubewright.buildfiles.model import paths
 from kubewright.imports.examination import is_repository
 from kubewright.imports.move.relocation import Relocation
 from kubewright.repo.findings import Finding
+from kubewright.repo.workspace import Workspace
 
 MAX_FILE_BYTES = 64 << 20
 MAX_MENTIONS_IN_A_FILE = 20
@@ -19,44 +20,42 @@ _SNIFFED_BYTES = 8000
 _SHOWN_CHARACTERS = 100
 
 
-def mentioning(relocation: Relocation) -> dict[str, bytes]:
-    """The text files that move, and those that git does not ignore in which the directory's name occurs."""
-    root, name = relocation.graph.index.workspace.root, os.fsencode(paths.base(relocation.old))
+def search(workspace: Workspace, name: str) -> list[str] | None:
+    """The files that git does not ignore and that may have a name in them. None where there is no repository."""
+    if not is_repository(workspace):
+        return None
+
+    from kubewright.repo.git import GitError
+
+    untracked = workspace.git.paths("ls-files", "-z", "--others", "--exclude-standard")
+    try:
+        return untracked + workspace.git.paths("grep", "-lzFa", "--no-color", "--no-recurse-submodules", "-e", name)
+    except GitError as error:
+        if error.exit_status != 1:
+            raise
+        return untracked
+
+
+def mentioning(relocation: Relocation, candidates: list[str] | None) -> dict[str, bytes]:
+    """The text files that move, and those in which the directory's name occurs."""
+    index, name = relocation.graph.index, os.fsencode(paths.base(relocation.old))
+    if candidates is None:
+        candidates = [paths.join(place, file) for place in index.walk() for file in index.listing(place).files]
     found = {}
-    for path in dict.fromkeys([*relocation.files, *_listed(relocation)]):
-        data = _text(f"{root}/{path}")
+    for path in dict.fromkeys([*relocation.files, *candidates]):
+        data = _text(index.workspace.path(path))
         if data is not None and (path in relocation.files or name in data):
             found[path] = data
     return found
 
 
-def _listed(relocation: Relocation) -> list[str]:
-    index = relocation.graph.index
-    if is_repository(index.workspace):
-        return index.workspace.git.paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return [paths.join(directory, name) for directory in index.walk() for name in index.listing(directory).files]
-
-
 def _text(path: str) -> bytes | None:
     """None for a link, a submodule, a deleted file, and what is not text."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    except PermissionError:
-        raise
-    except OSError:
+    if os.path.islink(path) or not os.path.isfile(path) or os.path.getsize(path) > MAX_FILE_BYTES:
         return None
-    try:
-        data = os.read(descriptor, _SNIFFED_BYTES)
-        if b"\0" in data:
-            return None
-        if len(data) == _SNIFFED_BYTES:
-            size = os.fstat(descriptor).st_size
-            return os.pread(descriptor, size, 0) if size <= MAX_FILE_BYTES else None
-        return data
-    except OSError:
-        return None
-    finally:
-        os.close(descriptor)
+    with open(path, "rb", buffering=0) as file:
+        data = file.read()
+    return None if b"\0" in data[:_SNIFFED_BYTES] else data
 
 
 def left_behind(relocation: Relocation, contents: Mapping[str, bytes]) -> list[Finding]:

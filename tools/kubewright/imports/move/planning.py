@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import gc
 import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from kubewright.buildfiles.model import paths
@@ -15,8 +17,8 @@ from kubewright.imports.layout import is_foreign
 from kubewright.imports.move import go_mods, places, refusals, rule_files
 from kubewright.imports.move.build_files import LabelRewriter, enclosing_package
 from kubewright.imports.move.go_sources import GoRewriter, rewrite_proto
-from kubewright.imports.move.links import relinks
-from kubewright.imports.move.mentions import left_behind, mentioning
+from kubewright.imports.move.links import declared_links, relinks
+from kubewright.imports.move.mentions import left_behind, mentioning, search
 from kubewright.imports.move.relocation import Relocation
 from kubewright.imports.move.source_groups import handed_over
 from kubewright.imports.preview import behind_links, preview
@@ -52,11 +54,14 @@ def plan_move(index: Index, old_argument: str, new_argument: str) -> Planned:
 
 def _plan(index: Index, old: str, new: str) -> Planned:
     files, inputs = places.moved_files(index.workspace, old, new), Inputs(index)
-    relocation = Relocation(Graph(index, discover(inputs)), old, new, files)
-    refusals.check_names(relocation)
-    draft = _Draft(relocation, inputs)
-    links = relinks(relocation)
-    with preview(index, draft.edits(), files) as after:
+    # git searches every file on another core while the layout is worked out here.
+    with ThreadPoolExecutor() as pool:
+        candidates = pool.submit(search, index.workspace, paths.base(old))
+        relocation = Relocation(Graph(index, discover(inputs)), old, new, files)
+        refusals.check_names(relocation)
+        links = relinks(relocation)
+    draft = _Draft(relocation, inputs, mentioning(relocation, candidates.result()))
+    with draft.preview() as after:
         graph = Graph(after, relocation.after)
         if broken := refusals.newly_broken(relocation, graph, draft.changed()):
             raise _refusal(relocation, broken)
@@ -64,7 +69,7 @@ def _plan(index: Index, old: str, new: str) -> Planned:
         edits = [] if required else regenerated(index, after, draft.edits(), files)
     if required:
         draft.update(required)
-        with preview(index, draft.edits(), files) as after:
+        with draft.preview() as after:
             edits = regenerated(index, after, draft.edits(), files)
     draft.update({edit.path: edit.after or b"" for edit in edits})
     left = [*_module_advice(relocation, edits), *left_behind(relocation, draft.contents)]
@@ -74,11 +79,11 @@ def _plan(index: Index, old: str, new: str) -> Planned:
 class _Draft:
     """The files that may change, by their old paths."""
 
-    def __init__(self, relocation: Relocation, inputs: Inputs) -> None:
+    def __init__(self, relocation: Relocation, inputs: Inputs, found: dict[str, bytes]) -> None:
         self._relocation, self._inputs = relocation, inputs
         self._go, self._labels = GoRewriter(relocation, inputs), LabelRewriter(relocation, inputs)
         self._origins = {new: old for old, new in relocation.files.items()}
-        self._originals: dict[str, bytes | None] = {**(found := mentioning(relocation))}
+        self._originals: dict[str, bytes | None] = {**found}
         self.contents = {path: self._rewritten(path, data) for path, data in found.items()}
         self._created: dict[str, bytes] = {}
         self.update(go_mods.new_module(relocation, self.read))
@@ -108,6 +113,11 @@ class _Draft:
             Edit(self._relocation.path(path), self._originals[path], self.contents[path]) for path in self.changed()
         ]
         return edits + [Edit(path, None, data) for path, data in self._created.items()]
+
+    def preview(self) -> AbstractContextManager[Index]:
+        work = declared_links(self._relocation, self.read("go.work"))
+        edits = [*self.edits(), *([Edit("go.work", None, work)] if work else [])]
+        return preview(self._inputs.index, edits, self._relocation.files)
 
     def _rewritten(self, path: str, data: bytes) -> bytes:
         relocation, (directory, _, name) = self._relocation, path.rpartition("/")

@@ -127,6 +127,8 @@ class Relocation:
             if paths.within(place, self.old) and before.modules[place] == _implied_name(place, before.modules):
                 modules[self.path(place)] = _implied_name(self.path(place), modules) or before.modules[place]
         declared, linked = ([*map(self.path, each)] for each in (before.declared, before.linked))
+        # A library that takes a name inside the main module needs no link to be found.
+        linked = [place for place in linked if modules[place] != paths.join(modules.get("", ""), place)]
         staged = staged_module(self.new)
         if self.has_go and staged and not any(paths.within(self.new, place) for place in modules if STAGING in place):
             modules[staged[0]] = staged[1]

@@ -89,12 +89,18 @@ def _relative(module: str, package: str, written: str) -> str:
 
 def _split_off(source: Source, statement: ast.ImportFrom, item: ast.alias, text: str) -> list[Change]:
     """Take one name out of a statement, and put a statement for it just before."""
-    data, (start, end), (opening, _) = source.data, source.span(item), source.span(statement)
+    data, (start, end), (opening, closing) = source.data, source.span(item), source.span(statement)
     line_start, comment = data.rfind(b"\n", 0, start) + 1, b""
     alone = re.compile(rb"[ \t]*,?([ \t]*#[^\r\n]*)?\r?\n").match(data, end)
-    if alone and not data[line_start:start].strip() and not data.endswith((b"\\\n", b"\\\r\n"), 0, line_start):
+    comma = re.compile(rb"(?:[\s\\]|#[^\n]*+)*+,[ \t]*").match(data, end, closing)
+    if (
+        alone
+        and not (comma and comma.end() > alone.end())
+        and not data[line_start:start].strip()
+        and not data.endswith((b"\\\n", b"\\\r\n"), 0, line_start)
+    ):
         start, end, comment = line_start, alone.end(), alone[1] or b""
-    elif comma := re.compile(rb"[ \t]*,[ \t]*").match(data, end):
+    elif comma:
         end = comma.end()
     else:
         start = len(data[:start].rstrip(b" \t\r\n\\").removesuffix(b","))
