@@ -2,6 +2,10 @@
 
 import pytest
 
+from kubewright.bot.webhook import News
+from kubewright.bot.worker import Worker
+from kubewright.forge.github.repository import connect_to
+from kubewright.repo.settings.github import GithubSettings
 from tests.support.github.fixtures import github, project
 
 __all__ = ["github", "project"]
@@ -215,3 +219,26 @@ def test_local_tests_get_no_credentials_and_only_the_default_branch_can_ask_for_
     assert good.merged and [branch for branch, _ in github.pushed] == ["main"]
     shown = project.status(broken)
     assert "KUBEWRIGHT_COMMIT=" in shown and "hidden" not in shown and github.token not in shown
+
+
+def test_a_change_from_ci_to_local_tests_takes_over_a_running_batch(github, project):
+    github.ci = None
+    pull = project.ready()
+    project.once()
+    project.configure("runner = 'local'\n[queue]\ntest = 'true'")
+    project.once()
+    assert pull.merged and not project.candidates()
+
+
+def test_a_local_run_left_by_a_stopped_bot_does_not_confuse_the_ci_runner(github, project, tmp_path):
+    project.configure(f"runner = 'local'\n[queue]\ntest = 'until test -e {tmp_path}/go; do sleep 0.1; done'")
+    pull = project.ready()
+    try:
+        with Worker(connect_to(github.name, GithubSettings()), str(project.state), dry_run=False) as worker:
+            worker.reconcile(News(poll=True))
+            assert worker.tests_here
+        project.configure("")
+        project.once()
+    finally:
+        (tmp_path / "go").touch()
+    assert pull.merged

@@ -16,7 +16,8 @@ __all__ = ["github", "project"]
 def test_from_opened_to_release_notes_through_failures(github, project, repo, monkeypatch):
     for name, value in github.install_app().items():
         monkeypatch.setenv(name, value)
-    start = github.commit("release-1", {}, start="main")
+    start = github.storage.branches()["main"]
+    github.commit("release-1", {}, start="main")
     github.fail("GET /repos/example/widgets$", 503, times=5)
     with project.serving("--poll", 0.5) as server:
         server.until(lambda: "with 503" in server.get("/") or "read from GitHub 0" in server.get("/"))
@@ -46,6 +47,7 @@ def test_from_opened_to_release_notes_through_failures(github, project, repo, mo
     assert server.process.returncode == 0 and "Traceback" not in server.log.read_text()
 
     repo.git("fetch", "-q", github.storage.path, "+refs/heads/*:refs/remotes/origin/*")
+    repo.git("reset", "--hard", "origin/main")
     for branch, expected in (
         ("main", ["Proxies reconnect.", "Proxies speak IPv6."]),
         ("release-1", ["Proxies reconnect."]),
@@ -111,6 +113,7 @@ def test_mistakes_at_the_start_are_named(github, project, monkeypatch):
         assert "only polls" in server.log.read_text()
         assert "another bot is working here" in complaint("once", "--state", project.state)
     (project.state / "mirror.git/cache.db").write_bytes(b"damaged" * 1000)
+    (project.state / "mirror.git/refs/bases/main.lock").touch()
     project.once()
     monkeypatch.delenv("GITHUB_TOKEN")
     assert "set GITHUB_TOKEN" in complaint("once")

@@ -1,9 +1,16 @@
 """Pull requests from opened to ready, through `bot once` against the stand-in."""
 
+import time
+
 import pytest
 
 from kubewright.bot import record as records
 from kubewright.bot.record import Content, Record, Vote
+from kubewright.bot.webhook import News
+from kubewright.bot.worker import Worker
+from kubewright.forge.github.limits import WriteBudget
+from kubewright.forge.github.repository import connect_to
+from kubewright.repo.settings.github import GithubSettings
 
 
 @pytest.fixture(autouse=True)
@@ -193,3 +200,17 @@ def test_a_dry_run_says_what_it_would_do_and_writes_nothing(github, project):
     assert all(line.startswith("GET") or line.endswith("graphql") for line in github.counted) and not github.pushed
     project.once()
     assert project.candidates()
+
+
+def test_strangers_wait_for_the_write_allowance_but_a_webhook_does_not(github, project):
+    waiting, announced = project.propose(), project.propose("b")
+    repository = connect_to(github.name, GithubSettings())
+    repository.api.budget = WriteBudget(((20, 3600),))
+    for _ in range(10):
+        repository.api.budget.spend(time.monotonic())
+    with Worker(repository, str(project.state), dry_run=False) as worker:
+        worker.reconcile(News(frozenset({announced.number}), poll=True))
+    assert announced.labels and not waiting.labels
+    github.wait(200)
+    project.once()
+    assert waiting.labels

@@ -32,6 +32,11 @@ class _Handle(NamedTuple):
     refusal: str = ""
 
 
+def _read_handle(handle: str) -> _Handle | None:
+    """None for another runner's, which the journal holds if the settings changed while the bot was stopped."""
+    return _Handle(*json.loads(handle)) if handle.startswith("[") else None
+
+
 def candidates(mirror: Mirror, base: str | None) -> list[Candidate]:
     """A base's candidates; for None, those whose base has been deleted."""
     named = ((_NAME.fullmatch(branch), commit) for branch, commit in mirror.branches.items())
@@ -81,7 +86,8 @@ class CiRunner:
         return json.dumps(handle)
 
     def poll(self, handle: str) -> Outcome | None:
-        run = _Handle(*json.loads(handle))
+        if not (run := _read_handle(handle)):
+            return Outcome(False, summary="it was started on the bot's machine", lost=True)
         if run.refusal:
             return Outcome(False, (Failure("pushing the candidate"),), run.refusal)
         # Noted before asking, so that a check which ends meanwhile is taken for news.
@@ -95,7 +101,8 @@ class CiRunner:
 
     def cancel(self, handle: str) -> None:
         """The branch goes at the next sweep."""
-        self.waiting_for.pop(json.loads(handle)[0], None)
+        if run := _read_handle(handle):
+            self.waiting_for.pop(run.commit, None)
 
     def _outcome(self, verdict: Verdict, age: float, timeout: float) -> Outcome | None:
         if verdict.passed:

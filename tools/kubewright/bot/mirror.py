@@ -1,11 +1,13 @@
 """The bot's bare clone. Settings, OWNERS and changed paths come from here, where no API's caps apply."""
 
 import contextlib
+import glob
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from urllib.parse import quote
 
 import git as gitpython
 
@@ -24,6 +26,9 @@ from kubewright.repo.text import decode
 
 CANDIDATES = "kubewright"
 """The folder of branches that candidates are pushed to."""
+
+CACHE = "cache.db"
+"""Inside the clone, so that the cache and the objects that it names are lost together or not at all."""
 
 _MOST_SETTINGS_BYTES = 1 << 20
 
@@ -44,8 +49,7 @@ class Base:
 
 class Mirror:
     def __init__(self, repository: Repository, directory: str, default: str) -> None:
-        if not all(os.path.exists(os.path.join(directory, name)) for name in ("HEAD", "objects", "refs")):
-            gitpython.Repo.init(directory, bare=True, expand_vars=False)
+        _prepare(directory)
         self.git, self.default = Git(directory), default
         self.remote = Remote(repository, self.git)
         self.branches: dict[str, str] = {}
@@ -70,7 +74,7 @@ class Mirror:
 
     def move(self, name: str, commit: str) -> None:
         """Take note of where a base branch is."""
-        self.git.run("update-ref", f"refs/heads/{name}", commit)
+        self.git.run("update-ref", f"refs/bases/{quote(name, safe='', errors='surrogateescape')}", commit)
         self.branches[name] = commit
         known = self.bases.pop(name, None)
         self.unreadable.pop(name, None)
@@ -144,6 +148,18 @@ class Mirror:
         except GitHubError:
             return False
         return True
+
+
+def _prepare(directory: str) -> None:
+    """Make the repository, or clear the locks that git left in it when the machine went down. Nobody else uses it."""
+    for pattern in ("*.lock", "refs/**/*.lock"):
+        for name in glob.glob(pattern, root_dir=directory, recursive=True):
+            os.remove(os.path.join(directory, name))
+    if not os.path.exists(os.path.join(directory, CACHE)):
+        with gitpython.Repo.init(directory, bare=True, expand_vars=False) as made, made.config_writer() as settings:
+            # A pack arrives whole or not at all, so a commit that is here has all of its files.
+            settings.set_value("fetch", "unpackLimit", 1)
+            settings.set_value("gc", "autoPackLimit", 200)
 
 
 def sets_policy(path: str, owners: Owners) -> bool:

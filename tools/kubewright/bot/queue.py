@@ -11,6 +11,7 @@ from kubewright.bot.shepherd import Shepherd
 from kubewright.bot.tracked import Tracked
 from kubewright.forge.github.conversations import BATCH
 from kubewright.forge.github.repository import Repository
+from kubewright.repo.config import Config
 from kubewright.repo.settings.queue import QueueSettings
 from kubewright.submitqueue.candidates import Person
 from kubewright.submitqueue.engine import Engine
@@ -35,7 +36,7 @@ class Queue:
         self.snapshot: Snapshot = read_snapshot(self._directory, _HISTORY)
         self.ci = ci.CiRunner(repository, mirror, base, self._cutoff)
         self._engine: Engine | None = None
-        self._made_for: object = None
+        self._local_config: Config | None = None
         self._confirmed: set[int] = set()
         self._last: Step | None = None
         self._round = 0 if self.snapshot.tip else min((each.cutoff for each in ci.candidates(mirror, base)), default=0)
@@ -71,7 +72,7 @@ class Queue:
         self._report(step, engine)
         if step.paused:
             self._round = 0
-        return bool(step.started) or len(self._offered()) != len(step.waiting) or len(offered) != len(step.waiting)
+        return bool(step.started) or not len(offered) == len(step.waiting) == len(self._offered())
 
     def sweep(self) -> None:
         ci.sweep(self._mirror, self.base, {run.request.commit for run in self.snapshot.running})
@@ -82,26 +83,21 @@ class Queue:
         self._engine = None
 
     def _open(self, uses_ci: bool) -> Engine:
+        """The engine, made anew when the settings for testing on this machine change."""
         base = self._mirror.bases[self.base]
-        settings, made_for = base.config.get(QueueSettings), (uses_ci, None if uses_ci else base.config)
-        if self._engine is None or made_for != self._made_for:
-            if self._engine and uses_ci != self._made_for[0]:  # type: ignore[index]
+        settings, local_config = base.config.get(QueueSettings), None if uses_ci else base.config
+        if self._engine and local_config is not self._local_config:
+            if uses_ci != (self._local_config is None):
                 self._engine.cancel_runs()
             self.close()
-            tests = None if uses_ci else local.tests_for(self._mirror.git, base, self._directory)
-            self._made_for, self._engine = (
-                made_for,
-                Engine(
-                    self._mirror.git,
-                    GitHubBranch(self._mirror, self.base, self._landed),
-                    tests.runner if tests else self.ci,
-                    self._directory,
-                    settings,
-                    affected=tests.affected if tests else None,
-                    committer=self._committer,
-                ),
+        if not self._engine:
+            git, branch = self._mirror.git, GitHubBranch(self._mirror, self.base, self._landed)
+            tests = None if uses_ci else local.tests_for(git, base, self._directory)
+            runner, affected = (tests.runner, tests.affected) if tests else (self.ci, None)
+            self._engine = Engine(
+                git, branch, runner, self._directory, settings, affected=affected, committer=self._committer
             )
-        self._engine.settings = settings
+        self._engine.settings, self._local_config = settings, local_config
         return self._engine
 
     def _offered(self) -> list[Tracked]:

@@ -5,13 +5,14 @@ import fcntl
 import logging
 import os
 import time
+from collections.abc import Iterator
 from typing import Self
 
 from kubewright.bot import survey
 from kubewright.bot.closing import committer
 from kubewright.bot.comment import Place
 from kubewright.bot.inspection import Inspection
-from kubewright.bot.mirror import Mirror
+from kubewright.bot.mirror import CACHE, Mirror
 from kubewright.bot.overview import Overview, QueueRow
 from kubewright.bot.queue import Queue
 from kubewright.bot.shepherd import Shepherd
@@ -40,18 +41,11 @@ class Worker:
         self._failures: dict[str, str] = {}
         self._unread: set[int] = set()
         with contextlib.ExitStack() as resources:
-            os.makedirs(directory, mode=0o700, exist_ok=True)
-            try:
-                fcntl.flock(
-                    resources.enter_context(open(os.path.join(directory, "lock"), "a")), fcntl.LOCK_EX | fcntl.LOCK_NB
-                )
-            except BlockingIOError:
-                raise UserError(f"{directory}: another bot is working here; stop it first") from None
+            resources.enter_context(_locked(directory))
             identity = access.identify(repository)
             self._mirror = Mirror(repository, os.path.join(directory, "mirror.git"), identity.default_branch)
             resources.callback(self._mirror.git.repo.close)
-            # Inside the clone, so that the cache and the objects that it names are lost together or not at all.
-            path = ":memory:" if dry_run else os.path.join(directory, "mirror.git", "cache.db")
+            path = ":memory:" if dry_run else os.path.join(directory, "mirror.git", CACHE)
             self._store = Store(path, f"{repository.url} {identity.login}")
             resources.callback(self._store.connection.close)
             repository.api.etags = self._store.shelf("etags")
@@ -120,7 +114,7 @@ class Worker:
         """Pull requests never seen before come last, and wait if they would use up the hour's writes."""
         tracked = self._shepherd.tracked
         line = sorted(self._unread, key=lambda number: (number not in urgent, number not in tracked, -number))
-        while line and (line[0] in urgent or line[0] in tracked or self._can_spare_writes()):
+        while line := line if self._can_spare_writes() else [n for n in line if n in urgent or n in tracked]:
             batch, line = line[:BATCH], line[BATCH:]
             self._shepherd.read(batch)
             self._unread.difference_update(batch)
@@ -205,3 +199,14 @@ class Worker:
 
     def _can_spare_writes(self) -> bool:
         return self._repository.api.budget.delay(time.monotonic(), share=0.5) <= 60
+
+
+@contextlib.contextmanager
+def _locked(directory: str) -> Iterator[None]:
+    os.makedirs(directory, mode=0o700, exist_ok=True)
+    with open(os.path.join(directory, "lock"), "a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"{directory}: another bot is working here; stop it first") from None
+        yield
