@@ -25,6 +25,7 @@ NOTES = {
     "no closing fence before the next part": "```release-note\nFixed it.\n\n**Other notes**:\nNot this.",
     "no closing fence before docs": "```release-note\nFixed it.\n\n#### Documentation\n```docs\n\n```",
     "no closing fence before a command": "```release-note\nFixed it.\n/kind bug",
+    "a command inside": "```release-note\nFixed it.\n/kind bug\n```",
     "an indented fence": "  ```release-note\n  Fixed it.\n  ```",
     "a single bullet": "```release-note\n* Fixed it.\n```",
     "a code sample before it": "```\n$ make\n```\n```release-note\nFixed it.\n```\n```\nlog\n```",
@@ -48,6 +49,11 @@ def test_a_note_is_read_however_it_was_typed(form, line_end):
     "description",
     [
         *(f"```release-note\n{text}\n```" for text in ("NONE", "none.", "`NONE`", "\u201cNONE\u201d", "N/A", "- No")),
+        *(
+            f"```release-note\n{text}\n```"
+            for text in ("N.A.", "NONE - tests only", "None (tests)", "NONE, it is a test")
+        ),
+        "```release-note\nNONE\n/kind cleanup\n```",
         "```release-note\nrelease-note-none\n```",
         "```release-note-none\n```",
         "```release-noteNONE\n```",
@@ -91,6 +97,9 @@ def test_an_unanswered_description_says_what_is_missing(description, problem):
         "`kubectl` starts with a backtick.",
         "Use it so:\n```yaml\nkey: value\n```\nand restart.",
         "None of the flags is ignored now.",
+        "None, Default and ClusterFirst are the policies.",
+        "None (headless) services get records.",
+        "/area is a new command, for labels.",
     ],
 )
 def test_a_note_is_kept_whole(text):

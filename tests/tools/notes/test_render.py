@@ -35,6 +35,12 @@ def test_urgent_notes_come_first_and_the_rest_by_kind(history):
     )
 
 
+def test_a_note_that_is_a_list_gets_a_bullet_for_each_item(history):
+    history.queue(1, "a", block("* One\n* Two:\n  - nested\n\n\n  More."))
+    assert history.draft().stdout.endswith("\n\n- One (#1, @author)\n- Two:\n  - nested\n\n\n  More. (#1, @author)\n")
+    assert history.texts() == {"1": "* One\n* Two:\n  - nested\n\n\n  More."}
+
+
 def test_json_has_krels_schema(hosted):
     kep = "https://github.com/kubernetes/enhancements/issues/1"
     description = block("Added.", "/kind feature", "/sig node apps", "/area api", f"```docs\n- [KEP]: {kep}\n```")
@@ -175,12 +181,13 @@ ALLOWED = {"paragraph", "inline", "bullet_list", "ordered_list", "list_item", "b
 @example("x\n\n# Heading\n\n<script>")
 def test_an_authors_text_stays_inside_its_bullet(text):
     change = Change("0" * 40, 1, text, "", author=text)
-    bullet = items_of(Entry(change, Status.NOTED, "", (text,), labels=(f"sig/{text}",)), None)[0].markdown
+    items = items_of(Entry(change, Status.NOTED, "", (text,), labels=(f"sig/{text}",)), None)
+    bullet = "\n- ".join(item.markdown for item in items)
     references = {}
     tokens = MarkdownIt("commonmark").enable("table").parse(f"- {bullet}\n- Next.\n", references)
     assert [token.type for token in tokens if token.level <= 1] == [
         "bullet_list_open",
-        *["list_item_open", "list_item_close"] * 2,
+        *["list_item_open", "list_item_close"] * (len(items) + 1),
         "bullet_list_close",
     ]
     assert {token.type.removesuffix("_open").removesuffix("_close") for token in tokens} <= ALLOWED

@@ -63,10 +63,12 @@ _SENTENCE_HEADING = re.compile(r"[* ]*Release [Nn]ote[* ]*:[* ]*")
 _PARAGRAPH_END = re.compile(r"\n[ \t]*(?:\n|[/@#*]|cc |[\w-]+-by: )")
 _HEADING_WORD = re.compile(r"release[- ]?note|introduce an? ")
 _NONE = re.compile(
-    r"[\W_]*+(?:release[- _]?notes?[\W_]*+)?(?:none|no|n/?a|nil|nothing|not? (?:applicable|needed|required)"
+    r"[\W_]*+(?:release[- _]?notes?[\W_]*+)?(?:none|no|n[/.]?a|nil|nothing|not? (?:applicable|needed|required)"
     r"|no (?:release[- ]?notes?|user[- ]facing changes?)(?: (?:is |are )?(?:needed|required|necessary))?)[\W_]*+",
     re.IGNORECASE,
 )
+# "None" is also a value in many APIs, so a remark counts only after punctuation that cannot go on with a sentence.
+_NONE_WITH_REMARK = re.compile(r"(?i:none|n/a) *(?:\([^\n()]*\)\.?|(?:\.| [-\u2013\u2014]+) .*)|(?:NONE|N/A)[,:;] .*")
 _NOT_WRITTEN = re.compile(
     r"[\W_]*+(?:tb[ad]|todo|wip|fixme|xxx+|pending|notes?|(?:your )?release[- _]?notes?(?:[- ][a-z]+){0,2}"
     r"|action[- ]required)?[\W_]*+",
@@ -74,7 +76,7 @@ _NOT_WRITTEN = re.compile(
 )
 _TEMPLATE_LINE = re.compile(
     r"^[ \t]*(?:\* (?:Use the release-note-\* labels|Clear this block to use|Enter your extended release note).*"
-    r"|-OR-|/?release-note(?:-[a-z-]+)?[ \t]*)$\n?|^/release-note "
+    r"|-OR-|/(?:kind|sig|area)(?: [a-z0-9/-]+){1,4}[ \t]*|/?release-note(?:-[a-z-]+)?[ \t]*)$\n?|^/release-note "
     r"|^[#* \t]*(?:Special notes for your reviewer|Additional documentation e\.g\.|What this PR does /)(?s:.*)",
     re.MULTILINE,
 )
@@ -212,7 +214,7 @@ def _read_block(content: str, urgent: bool) -> Reading:
     if _NONE.fullmatch(content):
         return _SAID_NONE
     text = _tidy(_TEMPLATE_LINE.sub("", content))
-    if _NONE.fullmatch(text):
+    if _NONE.fullmatch(text) or _NONE_WITH_REMARK.fullmatch(text):
         return _SAID_NONE
     if _NOT_WRITTEN.fullmatch(text):
         return Reading(Answer.UNANSWERED, problem=_PLACEHOLDER if content.strip() else _EMPTY)

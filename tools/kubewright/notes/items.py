@@ -1,5 +1,6 @@
 """Turns entries into what is published: bullets for the templates, and krel's JSON."""
 
+import re
 from typing import Any, NamedTuple
 
 from kubewright.notes.block import Link
@@ -8,6 +9,8 @@ from kubewright.notes.history import Change
 from kubewright.notes.markdown import link, literal, printable, safe_text
 from kubewright.notes.references import Issue, fixed_issues
 
+_LIST_ITEM = re.compile(r"^[-*] +", re.MULTILINE)
+_LINE_WITH_TEXT = re.compile(r"\n(?!\n)")
 _SIG_WORDS = {"vsphere": "vSphere", "vmware": "VMWare", "openstack": "OpenStack"} | {
     word: word.upper() for word in ("api", "aws", "cli", "gcp")
 }
@@ -38,7 +41,7 @@ def items_of(entry: Entry, url: str | None) -> list[Item]:
     kinds, sigs, areas = ([literal(name) for name in entry.labelled(group)] for group in ("kind", "sig", "area"))
     author = f"@{literal(change.login)}" if change.login else literal(change.author)
     facts = (literal(change.title), change.number, entry.change.commit, author, kinds, sigs, areas)
-    texts = map(safe_text, entry.notes)
+    texts = [safe_text(point) for note in entry.notes for point in _points(note)]
     return [
         Item(_bullet(text, credit), text, credit, *facts, entry.action_required, entry.data or {}) for text in texts
     ]
@@ -87,12 +90,19 @@ def _krel_link(each: Link) -> dict[str, str]:
     return ({"description": each.description} if each.description else {}) | {"url": each.url, "type": kind}
 
 
+def _points(note: str) -> list[str]:
+    """A note that is a list gets a bullet for each item. In one bullet, the others would be nested under the first."""
+    if not _LIST_ITEM.match(note) or "```" in note or "~~~" in note:
+        return [note]
+    return [point.replace("\n  ", "\n") for point in _LIST_ITEM.split(note) if point.strip()] or [note]
+
+
 def _bullet(text: str, credit: str) -> str:
     if text.startswith(("- ", "* ")):
         text = text[2:].lstrip()
     # Nothing may follow a closing fence on its line.
     joined = f"{text}\n{credit}" if text.endswith("```") else f"{text} {credit}"
-    return joined.replace("\n", "\n  ").replace("\n  \n", "\n\n")
+    return _LINE_WITH_TEXT.sub("\n  ", joined)
 
 
 def _credit(entry: Entry, url: str | None) -> str:
