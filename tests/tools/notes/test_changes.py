@@ -127,5 +127,21 @@ def test_a_bad_range_is_named(history, repo, argument, message):
     assert (result.status, message in result.stderr) == (2, True)
 
 
+def test_a_range_that_is_the_wrong_way_round_is_refused_and_an_empty_one_is_not(history, repo):
+    repo.git("tag", "v1.0.0")
+    history.commit("New", block("New."))
+    result = repo.run("notes", "draft", "HEAD..v1.0.0")
+    assert (result.status, "as in v1.0.0..HEAD" in result.stderr) == (2, True)
+    assert history.texts("HEAD..HEAD") == {}
+
+
+def test_a_message_that_is_not_utf8_keeps_its_note(history, repo):
+    head = f"tree {repo.git('write-tree')}\nparent {history.start}\nauthor a <a> 1 +0000\ncommitter a <a> 1 +0000\n"
+    for encoding, text in (("encoding latin1\n", "Café."), ("", "Caf\ufffd.")):
+        repo.write({".git/raw": f"{head}{encoding}\nNew\n\n{block('Café.')}".encode("latin1")})
+        commit = repo.git("hash-object", "-w", "-t", "commit", ".git/raw")
+        assert history.texts(f"..{commit}") == {commit: text}
+
+
 def test_a_repository_without_commits_is_told_so(repo):
     assert "no commits yet" in repo.run("notes", "draft").stderr
