@@ -44,6 +44,22 @@ def test_reverts_of_reverts_alternate(history):
     assert history.texts() == {}
 
 
+def test_a_change_that_comes_back_after_its_revert_was_released_is_news_again(history, repo):
+    revert = history.revert(history.queue(1, "Add it", block("Added.")))
+    repo.git("tag", "v1.0.0")
+    again = history.revert(revert)
+    assert history.texts() == {again: "Added."}
+
+
+def test_the_pick_of_a_revert_says_what_is_gone(history, repo):
+    history.queue(1, "Add it", block("Added."))
+    repo.git("tag", "v1.0.0")
+    history.queue(2, 'Revert "Add it"', "Reverts example/widgets#1")
+    repo.git("switch", "-q", "-c", "release-1.0", "v1.0.0")
+    history.queue(9, "Automated cherry pick of #2")
+    assert history.texts() == {"2": "Reverted #1: Added."}
+
+
 def test_a_change_that_lands_again_without_a_note_keeps_its_first_one(history):
     history.revert(history.queue(1, "Add it", block("Added.")))
     history.queue(3, "Add it", "Second try.")

@@ -1,5 +1,6 @@
 """Settles what changes mean for each other: reverts cancel, cherry-picks inherit, and no note is listed twice."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -8,7 +9,8 @@ from kubewright.notes.history import SHORTEST_ID, Change
 from kubewright.notes.references import References, picked, reverted
 from kubewright.notes.sources import Source
 
-_MAX_PICK_DEPTH = 5
+_MAX_DEPTH = 5
+_ANNOUNCED = re.compile(r"Reverted (?:#\d+|[0-9a-f]{10}): (.+)", re.DOTALL)
 
 
 def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
@@ -26,13 +28,13 @@ def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
     others = _Others(found, source, (heirs | copies).values(), released=False)
     earlier = _Others(found, source, released.values(), released=True)
     for index, undone in released.items():
-        entries[index] = _announce_revert(entries[index], undone, earlier, others)
+        entries[index] = _announce_revert(entries[index], undone, earlier, others, _MAX_DEPTH)
     for index, parents in copies.items():
         entries[index] = _credit_author(entries[index], others.find(parents))
     _cancel(entries, targets, found)
     for index in reversed(heirs):
         if entries[index].status is not Status.REVERTED:
-            entries[index : index + 1] = _inherit(entries[index], heirs[index], others, _MAX_PICK_DEPTH)
+            entries[index : index + 1] = _inherit(entries[index], heirs[index], others, _MAX_DEPTH)
     _drop_repeats(entries, {changes[index].commit: parents for index, parents in picks.items()})
     return entries
 
@@ -150,22 +152,31 @@ def _read_with_parents(change: Change, others: _Others, depth: int) -> list[Entr
     entry = read_change(change)
     if depth and entry.is_silent and (parents := picked(change)):
         return _inherit(entry, parents, others, depth)
+    if depth and entry.is_silent and (undone := reverted(change)):
+        return [_announce_revert(entry, undone, others, others, depth)]
     return [entry]
 
 
-def _announce_revert(entry: Entry, undone: References, earlier: _Others, others: _Others) -> Entry:
+def _announce_revert(entry: Entry, undone: References, earlier: _Others, others: _Others, depth: int) -> Entry:
     """Users were told of the change in an earlier release, so they are told that it is gone."""
     whole = [each for each in earlier.find(undone) if each and (undone.numbers or _is_covered(each, undone.commits))]
-    read = [each for change in whole for each in _read_with_parents(change, others, _MAX_PICK_DEPTH)]
+    read = [each for change in whole for each in _read_with_parents(change, others, depth - 1)]
     if not (noted := [original for original in read if original.status is Status.NOTED]):
         return entry
-    notes = [f"Reverted {original.credited.name}: {note}" for original in noted for note in original.notes]
+    notes = [_opposite(note, original.credited) for original in noted for note in original.notes]
     return entry._replace(
         status=Status.NOTED,
         reason=f"it reverts {noted[0].change.name}, whose note was in an earlier release",
         notes=tuple(dict.fromkeys(notes)),
         labels=labels_of(entry.change, entry.change.description),
+        by_title=False,
     )
+
+
+def _opposite(note: str, original: Change) -> str:
+    """Reverting a revert brings the first note back."""
+    announced = _ANNOUNCED.fullmatch(note)
+    return announced[1] if announced else f"Reverted {original.name}: {note}"
 
 
 def _cancel(entries: list[Entry], targets: dict[int, list[int]], found: _Range) -> None:
