@@ -78,6 +78,17 @@ def test_a_refusal_says_why_and_changes_nothing(history, repo, message):
     assert (result.status > 0, message in result.stderr, state(repo)) == (True, True, before)
 
 
+def test_a_clone_without_the_last_tag_does_not_release_its_notes_again(history, repo):
+    earlier = repo.run("release", "cut", "v0.10.0", "--format", "json").json()["commit"]
+    repo.git("tag", "-d", "v0.10.0")
+    history.commit("Fix", block("Fixed."))
+    before = state(repo)
+    assert ("git fetch --tags" in repo.run("release", "cut", "v0.11.0").stderr, state(repo)) == (True, before)
+    history.revert(earlier)
+    assert repo.run("release", "cut", "v0.11.0").status == 0
+    assert repo.read("CHANGELOG.md").count("Added.") == 1
+
+
 def test_unread_changes_pass_when_told_to(history, repo):
     history.button(2, "Title only")
     assert repo.run("release", "cut", "v0.10.0", "--allow-unread").status == 0

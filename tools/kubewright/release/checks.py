@@ -8,6 +8,7 @@ from kubewright.notes.draft import Draft
 from kubewright.notes.entry import Status
 from kubewright.notes.report import names
 from kubewright.notes.versions import Version, parse_version, previous_tag, version_tags
+from kubewright.release.record import recorded_tag
 from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git, GitError
 from kubewright.repo.settings.notes import NotesSettings
@@ -67,6 +68,14 @@ def check_verified(workspace: Workspace) -> None:
 
     if findings := [str(finding) for finding in verify(workspace) if not finding.warning]:
         raise UserError("\n".join([*findings, "the tree does not verify; run `kubewright verify --fix`"]), status=1)
+
+
+def check_tags_fetched(git: Git, draft: Draft) -> None:
+    """In a clone without its tags, the notes would repeat every release, and the version need follow none."""
+    for entry in reversed(draft.having(Status.NONE)):
+        if (tag := recorded_tag(entry.change.description)) and not git.find_commit(f"refs/tags/{tag}"):
+            advice = "run `git fetch --tags`, or revert that commit if the release was abandoned"
+            raise UserError(f"{entry.change.name} releases {tag}, but there is no such tag here; {advice}")
 
 
 def check_all_read(draft: Draft) -> None:

@@ -106,6 +106,7 @@ class Cut:
         previous = previous_tag(self._git, prefix, self._head, self._release.version)
         start, start_name = (previous.commit, previous.name) if previous else (None, "")
         draft = self._draft(Range(start, self._head, start_name, self._tag))
+        checks.check_tags_fetched(self._git, draft)
         if not self._options.allow_unread:
             checks.check_all_read(draft)
         return draft

@@ -10,6 +10,7 @@ from kubewright.notes.history import read_commits
 from kubewright.repo.git import Git
 
 _ARTIFACT = re.compile(r"^Artifact: (\w[\w.+-]*) sha512:([0-9a-f]{128})$", re.MULTILINE)
+_TAG = re.compile(r"^Release-tag: (\S+)\nBuilt-from: ", re.MULTILINE)
 
 
 class Record(NamedTuple):
@@ -24,6 +25,12 @@ def release_message(tag: str, built_from: str, artifacts: Sequence[Artifact]) ->
         *(f"Artifact: {name} sha512:{sha512}" for name, sha512 in artifacts),
     ]
     return "\n".join([f"Release {tag}", "", write_block(""), "", *trailers, ""])
+
+
+def recorded_tag(message: str) -> str | None:
+    """The tag that a release commit's message is for."""
+    found = _TAG.search(message)
+    return found[1] if found else None
 
 
 def read_record(git: Git, commit: str, tag: str) -> Record | None:
