@@ -53,6 +53,11 @@ def test_a_note_is_read_however_it_was_typed(form, line_end):
             f"```release-note\n{text}\n```"
             for text in ("N.A.", "NONE - tests only", "None (tests)", "NONE, it is a test")
         ),
+        *(
+            f"```release-note\n{text}\n```"
+            for text in ("Not user-facing", "No action required.", "Action required: none")
+        ),
+        "```release-note\nNONE\nNONE\n```",
         "```release-note\nNONE\n/kind cleanup\n```",
         "```release-note\nrelease-note-none\n```",
         "```release-note-none\n```",
@@ -74,6 +79,7 @@ def test_none_is_no_note(description):
         ("Just a change.", "no release-note block"),
         ("```\nfunc main() {}\n```", "no release-note block"),
         ("**Release note**:\nSee below.\n```\nlog\n```", "no release-note block"),
+        ("**Release note**:\n```go\nfunc main() {}\n```", "no release-note block"),
         ("> ```release-note\n> Quoted.\n> ```", "no release-note block"),
         ("````\n```release-note\nAn example.\n```\n````", "no release-note block"),
         ("Use a ```release-note``` block.", "no release-note block"),

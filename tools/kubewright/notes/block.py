@@ -59,11 +59,13 @@ _HEADING = re.compile(
     r"(?:[*_ \t]*[:?][*_:? \t]*|[*_ \t]*$)",
     re.IGNORECASE,
 )
+_CODE = frozenset(("go", "golang", "python", "py", "yaml", "yml", "json", "diff", "proto", "protobuf"))
 _SENTENCE_HEADING = re.compile(r"[* ]*Release [Nn]ote[* ]*:[* ]*")
 _PARAGRAPH_END = re.compile(r"\n[ \t]*(?:\n|[/@#*]|cc |[\w-]+-by: )")
 _HEADING_WORD = re.compile(r"release[- ]?note|introduce an? ")
 _NONE = re.compile(
-    r"[\W_]*+(?:release[- _]?notes?[\W_]*+)?(?:none|no|n[/.]?a|nil|nothing|not? (?:applicable|needed|required)"
+    r"[\W_]*+(?:(?:release[- _]?notes?|action[- ]required)[\W_]*+)?(?:none(?:\s+none)*|no|n[/.]?a|nil|nothing"
+    r"|not? (?:applicable|needed|required|action required|user[- ]facing)"
     r"|no (?:release[- ]?notes?|user[- ]facing changes?)(?: (?:is |are )?(?:needed|required|necessary))?)[\W_]*+",
     re.IGNORECASE,
 )
@@ -188,6 +190,8 @@ def _blocks_under_heading(text: str, found: list[Span]) -> list[tuple[int, str, 
                 heading_at = None
             position += len(line) + 1
         if heading_at is not None and span.name is not None and span.name != "docs":
+            if span.name.lower() in _CODE:
+                return []
             is_language = span.content.strip() and " " not in span.name
             return [(span.start, span.content if is_language else f"{span.name}\n{span.content}", False)]
         position = span.end
