@@ -53,6 +53,7 @@ def test_a_failed_upload_is_finished_by_a_rerun_with_the_recorded_files(project,
     digest = hashlib.sha512(b"1\n").hexdigest()
     assert (len(release.assets), assets["one.txt"]) == (4, b"1\n")
     assert assets["SHA512SUMS"].startswith(f"{digest}  one.txt\n".encode())
+    assert assets["SHA256SUMS"].startswith(hashlib.sha256(b"1\n").hexdigest().encode() + b"  one.txt\n")
     assert f"/releases/download/v1.0.0/one.txt) | `{digest}` |" in release.body
     assert (repo.git("rev-list", "--count", "HEAD"), repo.git("status", "--porcelain")) == ("2", "")
 

@@ -40,7 +40,10 @@ def build_artifacts(workspace: Workspace, tag: str, directory: str) -> list[Arti
 def write_checksums(directory: str, artifacts: Sequence[Artifact]) -> None:
     """Write the files that `sha256sum --check` and `sha512sum --check` read."""
     for file, algorithm in CHECKSUM_FILES.items():
-        lines = [f"{digest(os.path.join(directory, name), algorithm)}  {name}\n" for name, _ in artifacts]
+        lines = [
+            f"{sha512 if algorithm == 'sha512' else digest(os.path.join(directory, name), algorithm)}  {name}\n"
+            for name, sha512 in artifacts
+        ]
         write_file(os.path.join(directory, file), "".join(lines).encode())
 
 

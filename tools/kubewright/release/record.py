@@ -10,7 +10,7 @@ from kubewright.notes.history import read_commits
 from kubewright.repo.git import Git
 
 _ARTIFACT = re.compile(r"^Artifact: (\w[\w.+-]*) sha512:([0-9a-f]{128})$", re.MULTILINE)
-_TAG = re.compile(r"^Release-tag: (\S+)\nBuilt-from: ", re.MULTILINE)
+_RELEASE = re.compile(r"^Release-tag: (\S+)\nBuilt-from: (\w+)$", re.MULTILINE)
 
 
 class Record(NamedTuple):
@@ -29,13 +29,13 @@ def release_message(tag: str, built_from: str, artifacts: Sequence[Artifact]) ->
 
 def recorded_tag(message: str) -> str | None:
     """The tag that a release commit's message is for."""
-    found = _TAG.search(message)
+    found = _RELEASE.search(message)
     return found[1] if found else None
 
 
 def read_record(git: Git, commit: str, tag: str) -> Record | None:
     """What a commit records, if it is the release commit of a tag. A rebased one no longer holds what was built."""
     read = next(read_commits(git, "--no-walk", commit))
-    if f"\nRelease-tag: {tag}\nBuilt-from: {read.parents}\n" not in read.message:
+    if (tag, read.parents) not in _RELEASE.findall(read.message):
         return None
     return Record(commit, [Artifact(*found) for found in _ARTIFACT.findall(read.message)])
