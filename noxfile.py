@@ -54,6 +54,13 @@ def lint(session: nox.Session) -> None:
 
 
 @nox.session
+def docs(session: nox.Session) -> None:
+    """Rewrite the command and settings references."""
+    _use(session, libraries.environment())
+    session.run("python", "-m", "hack.manual")
+
+
+@nox.session
 def bazel(session: nox.Session) -> None:
     """Run the pinned Bazel with the arguments."""
     _use(session, launcher.bazel())

@@ -34,9 +34,7 @@ Settings live in `kubewright.toml` at the repository's root, and every one is op
 | Environment variable | Meaning |
 |---|---|
 | `KUBEWRIGHT_CACHE_DIR` | Where caches go; by default `kubewright` in `XDG_CACHE_HOME` or `~/.cache` |
-| `GITHUB_TOKEN`, or `GITHUB_APP_ID` and `GITHUB_APP_PRIVATE_KEY` | GitHub credentials |
-| `GITHUB_API_URL`, `GITHUB_SERVER_URL` | The addresses of a GitHub Enterprise server |
-| `KUBEWRIGHT_WEBHOOK_SECRET` | The secret with which GitHub signs webhooks for the bot |
+| `GITHUB_*`, `KUBEWRIGHT_WEBHOOK_SECRET` | See [the bot's reference](bot.md#reference) |
 """
 
 
