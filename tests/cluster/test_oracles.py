@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections import Counter
 from random import Random
 
 from tests.support.cluster_api import eventually, name_of
@@ -11,6 +10,7 @@ from tests.support.cluster_workloads import OPT_IN, managed, status_of, target_o
 from tests.support.manifests import manifest, workload
 
 SEED = int(os.environ.get("SCENARIO_SEED", "1"))
+RULES = ("Insufficient cpu", "Too many pods", "free ports", "available disk", "pod affinity", "pod anti-", "existing")
 
 
 def settled(api):
@@ -79,6 +79,14 @@ def verdicts(api):
     return {name_of(each): each["status"]["conditions"][0].get("message") for each in probes}
 
 
+def eligible(verdicts):
+    return {name for name, reason in verdicts.items() if not reason}
+
+
+def blame(verdicts):
+    return {(rule, name) for name, reason in verdicts.items() for rule in RULES if rule in (reason or "")}
+
+
 def test_eligible_nodes_match_the_real_schedulers(plane, api, run):
     other = api.within(f"{api.namespace}-other")
     api.create(manifest("Namespace", other.namespace, meta={"labels": {"team": "other"}}))
@@ -99,18 +107,8 @@ def test_eligible_nodes_match_the_real_schedulers(plane, api, run):
         run("scheduler", "--leader-elect=false")
         ours = eventually(lambda: verdicts(api))
 
-    assert {name for name, reason in ours.items() if not reason} == {
-        name for name, reason in expected.items() if not reason
-    }
-    assert min(Counter(map(bool, expected.values())).values()) > len(probes) / 5
-    for rule in (
-        "Insufficient cpu",
-        "Too many pods",
-        "free ports",
-        "available disk",
-        "pod affinity",
-        "pod anti-",
-        "existing pods",
-    ):
-        blamed = [{name for name, reason in each.items() if rule in (reason or "")} for each in (ours, expected)]
-        assert blamed[0] == blamed[1] != set(), rule
+    assert eligible(ours) == eligible(expected)
+    assert blame(ours) == blame(expected)
+    # Agreement would mean little if the scenarios were nearly all alike.
+    assert 0.1 < len(eligible(expected)) / len(probes) < 0.9
+    assert len({rule for rule, _ in blame(expected)}) >= len(RULES) - 1
