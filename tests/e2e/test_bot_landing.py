@@ -23,12 +23,13 @@ def test_the_commit_that_passed_is_the_one_that_lands(github, project, method):
         title="--force $(touch x) `y` [skip ci]", branch="--upload-pack=x", body="Fixes #1\n/release-note-none"
     )
     project.configure(f'[queue]\nmethod = "{method}"')
-    broken, last = project.ready("BROKEN"), project.ready("c")
+    last, broken = project.ready("c"), project.ready("BROKEN")
     github.fail("POST .*git-receive-pack", after=True)
     project.once()
     tip = github.storage.branches()["main"]
     assert project.landed() == [first.number, last.number] and github.checks[tip][0].state == "success"
     assert [pull.state for pull in (first, broken, last, issue)] == ["closed", "open", "closed", "closed"]
+    assert "batch tested with PRs 2, " in github.storage.git("log", "-1", "main")
     assert first.merged == (method == "merge") and f"as {tip}" in project.status(last)
     assert "Why it was ejected" in project.status(broken) and f"`unit` ([log]({github.url}/ci/" in project.status(
         broken

@@ -1,5 +1,6 @@
 """The real server, as a process, with real PyGithub and git over HTTP against the stand-in."""
 
+import re
 import shutil
 import socket
 import subprocess
@@ -55,7 +56,7 @@ def test_from_opened_to_release_notes_through_failures(github, project, repo, mo
         notes = repo.run("notes", "draft", "--offline", "--format", "json", f"{start}..origin/{branch}").json()
         assert sorted(note["text"] for note in notes.values()) == expected
         assert next(note for note in notes.values() if "reconnect" in note["text"])["kinds"] == ["bug"]
-    assert "batch tested with PRs" in repo.git("log", "origin/main")
+    assert re.search(r"main: testing #\d #\d", server.log.read_text())
     written = [path.read_bytes() for path in (server.log, *project.state.rglob("*")) if path.is_file()]
     assert not [token for token in github.tokens if any(token.encode() in content for content in written)]
 

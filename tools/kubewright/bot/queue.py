@@ -150,7 +150,8 @@ class Queue:
         failures = verdict.failures[:_MOST_CHECKS]
         checks = tuple((each.target[:200], each.log[:500] if "://" in each.log else "") for each in failures)
         ending = local.log_ending(failures[0].log, self._directory) if failures else ""
-        return without_log(verdict.reason)[:500], checks, ending
+        # The list of checks links each log.
+        return without_log(verdict.reason).partition("; see http")[0][:500], checks, ending
 
 
 def without_log(reason: str) -> str:
