@@ -51,7 +51,7 @@ class _File:
         self._top = yamlfile.parse(data.replace(b"\t", b" ") if is_json else data, path)
 
     def rules(self, old: bool) -> Iterator[Rule]:
-        from kubewright.owners.patterns import PatternError, compiled
+        from kubewright.repo.patterns import PatternError, compiled
 
         *lists, _ = self._fields(self._top, "rules", "inverseRules", "currentImports")
         for inverse, listed in enumerate(lists):

@@ -70,7 +70,7 @@ class Restrictions(NamedTuple):
 
     def judge(self, rules: Iterable[Rule], name: str, *, python: bool) -> Refusal | None:
         """The first rule that allows or forbids a name decides. In 2017 every rule that selects it had to allow it."""
-        from kubewright.owners.patterns import matches
+        from kubewright.repo.patterns import matches
 
         path = name.replace(".", "/") if python else name
         undecided = None

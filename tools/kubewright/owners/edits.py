@@ -7,7 +7,6 @@ from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from kubewright.owners import patterns
 from kubewright.owners.approval import obstacle
 from kubewright.owners.listedit import Document, Keys
 from kubewright.owners.names import (
@@ -25,6 +24,7 @@ from kubewright.owners.names import (
 from kubewright.owners.ownersfile import OwnersFile, Rule
 from kubewright.owners.resolver import Owners, Ownership
 from kubewright.owners.sources import Overlay
+from kubewright.repo import patterns
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.paths import parent
 from kubewright.repo.text import decode

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kubewright.owners import patterns
 from kubewright.owners.names import APPROVERS, LABELS, ROLES, normal, quoted
-from kubewright.repo import yamlfile
+from kubewright.repo import patterns, yamlfile
 from kubewright.repo.findings import Finding
 from kubewright.repo.yamlfile import Mapping, Node, Scalar, Sequence, YamlError
 

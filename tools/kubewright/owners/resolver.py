@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from kubewright.owners import aliases, ownersfile, patterns
+from kubewright.owners import aliases, ownersfile
 from kubewright.owners.names import (
     ALIASES,
     APPROVERS,
@@ -20,6 +20,7 @@ from kubewright.owners.names import (
 )
 from kubewright.owners.ownersfile import OwnersFile
 from kubewright.owners.sources import LinkError, Revision, Source, WorkTree
+from kubewright.repo import patterns
 from kubewright.repo.config import FILE_NAME
 from kubewright.repo.errors import UserError
 from kubewright.repo.findings import Finding
