@@ -27,9 +27,13 @@ def pipeline(session: nox.Session) -> None:
     _use(session, libraries.environment(), launcher.bazel())
     session.run("kubewright", "verify")
     session.run("bazel", "test", "//...")
-    made = [*_build_artifacts(session), DIST / "release-notes.md"]
-    with open(made[-1], "w") as notes:
-        session.run("kubewright", "notes", "draft", "--offline", stdout=notes, stderr=None)
+    made = _build_artifacts(session)
+    if session.run("git", "rev-parse", "--is-shallow-repository", external=True, silent=True, log=False) == "true\n":
+        session.warn("A shallow clone lacks the history for release notes; run `git fetch --unshallow` to get them.")
+    else:
+        made.append(DIST / "release-notes.md")
+        with open(made[-1], "w") as notes:
+            session.run("kubewright", "notes", "draft", "--offline", stdout=notes, stderr=None)
     print("\nVerified the repository, built and tested //... with Bazel, and made:")
     for file in made:
         print(f"  {file.relative_to(ROOT)!s:28}{file.stat().st_size / 1000:10,.0f} kB", flush=True)

@@ -113,6 +113,12 @@ def test_a_cherry_pick_inherits_from_all_its_parents(history, release_branch):
     assert history.explain("2").startswith("#9 is noted: it is a cherry-pick, and takes the note of #2")
 
 
+def test_a_range_is_read_while_head_has_no_commit(history, repo, release_branch):
+    end = history.queue(9, "Automated cherry pick of #2")
+    repo.git("switch", "-q", "--orphan", "unborn")
+    assert history.texts(f"{end}^..{end}") == {"2": "Fixed more."}
+
+
 def test_a_parent_is_found_though_no_branch_has_it_among_its_first_parents(history, repo, release_branch):
     repo.git("switch", "-q", "-c", "next")
     history.merge("Merge branch 'main'", "main")

@@ -2,7 +2,6 @@
 
 import marshal
 import os
-import stat
 import time
 from collections.abc import Callable, Iterator
 from operator import attrgetter
@@ -27,6 +26,10 @@ _WITHOUT_SHARING = 2
 
 _identity = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
+# A directory's stamp, the paths that the stamp covers, then the three parts of its listing. Each is one NUL-joined
+# string, which loads several times faster than 30,000 separate names.
+_Record = tuple[int, str, str, str, str]
+
 
 class Listing(NamedTuple):
     """A directory's entries, sorted by name. A symbolic link is in `links` alone, whatever it points to."""
@@ -41,10 +44,9 @@ class Index:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        # For each directory: its stamp, the paths that the stamp covers, then the three parts of its listing.
-        # Each is one NUL-joined string, which loads several times faster than 30,000 separate names.
-        self._records: dict[str, tuple[int, str, str, str, str]] = workspace.cache.load("tree") or {}
+        self._records: dict[str, _Record] = workspace.cache.load("tree") or {}
         self._stamps: dict[str, int] = {}
+        self._everything: list[str] = []
         self._memos: dict[str, Memo] = {}
         self._changed = False
 
@@ -58,8 +60,9 @@ class Index:
             except OSError:
                 stamp = None
             if record is None or stamp != record[0]:
-                record = self._records[directory] = self._scan(directory)
-                self._changed = True
+                known, record = record, _scan(self.workspace.path(directory))
+                self._records[directory] = record
+                self._changed |= record != known
             stamp = self._stamps[directory] = record[0]
         return stamp
 
@@ -79,6 +82,13 @@ class Index:
 
     def walk(self, top: str = "", prune: Callable[[str], bool] | None = None) -> Iterator[str]:
         """Every directory from `top` down, parents first, less .git, those in .bazelignore, and symbolic links."""
+        if top or prune:
+            return self._walk(top, prune)
+        # Every check of `verify` asks for the whole tree.
+        self._everything = self._everything or list(self._walk("", None))
+        return iter(self._everything)
+
+    def _walk(self, top: str, prune: Callable[[str], bool] | None) -> Iterator[str]:
         skipped = self.bazel_ignored()
         pending = [top]
         while pending:
@@ -120,6 +130,7 @@ class Index:
     def forget(self) -> None:
         """Look at the disk afresh from here on."""
         self._stamps.clear()
+        self._everything = []
 
     def save(self) -> None:
         """Keep what this run learned for the next."""
@@ -128,44 +139,6 @@ class Index:
             self._changed = False
         for memo in self._memos.values():
             memo.save()
-
-    def _scan(self, directory: str) -> tuple[int, str, str, str, str]:
-        path = self.workspace.path(directory)
-        now = time.time_ns()
-        files, subdirs, links = [], [], []
-        try:
-            # The directory's own times are taken first, so that an entry added during the scan shows next time.
-            identities = [_identity(os.stat(path))]
-            for entry in os.scandir(path):
-                if entry.is_file(follow_symlinks=False):
-                    files.append(entry.name)
-                elif entry.is_symlink():
-                    links.append(entry.name)
-                elif entry.is_dir():
-                    subdirs.append(entry.name)
-            files.sort()
-            watched = [f"{path}/{name}" for name in files if name.endswith(WATCHED_SUFFIXES)]
-            identities += map(_identity, map(os.stat, watched))
-        except (FileNotFoundError, NotADirectoryError):
-            return self._scan(directory) if os.path.isdir(path) else (0, path, "", "", "")
-        for name in sorted(links):
-            try:
-                status = os.stat(f"{path}/{name}")
-            except OSError:
-                # A broken link is listed as watched, so the directory is scanned on each run until the link heals.
-                watched.append(f"{path}/{name}")
-                continue
-            if name.endswith(WATCHED_SUFFIXES) or not (stat.S_ISDIR(status.st_mode) and name.startswith("bazel-")):
-                watched.append(f"{path}/{name}")
-                identities.append(_identity(status))
-        stamp = _stamp_of(identities, now)
-        return (
-            stamp,
-            "\0".join([path, *watched]),
-            "\0".join(files),
-            "\0".join(sorted(subdirs)),
-            "\0".join(sorted(links)),
-        )
 
 
 class Memo:
@@ -191,6 +164,43 @@ class Memo:
         if self._changed:
             self._index.workspace.cache.store(self._name, self._entries)
             self._changed = False
+
+
+def _scan(path: str) -> _Record:
+    now = time.time_ns()
+    files, subdirs, links = [], [], []
+    try:
+        # The directory's own times are taken first, so that an entry added during the scan shows next time.
+        identities = [_identity(os.stat(path))]
+        for entry in os.scandir(path):
+            if entry.is_file(follow_symlinks=False):
+                files.append(entry.name)
+            elif entry.is_symlink():
+                links.append(entry.name)
+            elif entry.is_dir():
+                subdirs.append(entry.name)
+        watched = [f"{path}/{name}" for name in files if name.endswith(WATCHED_SUFFIXES)]
+        identities += map(_identity, map(os.stat, watched))
+    except FileNotFoundError:
+        # Either the directory is gone, or a file went while it was being listed.
+        return _scan(path) if os.path.isdir(path) else (0, path, "", "", "")
+    except (NotADirectoryError, PermissionError):
+        # Builds in containers leave directories that only root can read.
+        return 0, path, "", "", ""
+    for name in links:
+        # A broken link fails every later look, so its directory is scanned on each run until it heals.
+        exists = os.path.exists(link := f"{path}/{name}")
+        if not (exists and name.startswith("bazel-") and os.path.isdir(link)):
+            watched.append(link)
+            identities += [_identity(os.stat(link))] if exists else []
+    join = "\0".join
+    return (
+        _stamp_of(identities, now),
+        join([path, *watched]),
+        join(sorted(files)),
+        join(sorted(subdirs)),
+        join(sorted(links)),
+    )
 
 
 def _stamp_of(identities: list[tuple[int, int, int, int]], now: int) -> int:

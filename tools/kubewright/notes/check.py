@@ -40,26 +40,27 @@ def check_text(place: str, text: str) -> Checked:
     return Checked(place, read_description(text), commanded_labels(text))
 
 
-def check_commits(workspace: Workspace, since: str) -> list[Finding]:
-    """The faults in the blocks of the commits since HEAD parted from a revision. A commit needs no block."""
-    return [finding for checked in commits_with_blocks(workspace.git, since) for finding in checked.findings()]
+def check_commits(workspace: Workspace, since: str, tip: str = "HEAD") -> list[Finding]:
+    """The faults in the blocks of the commits since `tip` parted from a revision. A commit needs no block."""
+    return [finding for checked in commits_with_blocks(workspace.git, since, tip) for finding in checked.findings()]
 
 
-def commits_with_blocks(git: Git, since: str | None) -> Iterator[Checked]:
+def commits_with_blocks(git: Git, since: str | None, tip: str = "HEAD") -> Iterator[Checked]:
     """Oldest first. What has already landed through a pull request is past mending, so it is left out."""
-    for commit in read_commits(git, "--reverse", "--no-merges", "HEAD", *([f"^{git.commit(since)}"] if since else [])):
+    span = [git.commit(tip), *([f"^{git.commit(since)}"] if since else [])]
+    for commit in read_commits(git, "--reverse", "--no-merges", *span):
         checked = check_text(commit.id[:10], "\n" + commit.message.partition("\n")[2])
         recorded = read_message(commit.message, is_merge=False)
         if checked.reading.line and not (recorded and recorded.by_queue):
             yield checked
 
 
-def usual_base(git: Git) -> str | None:
+def usual_base(git: Git, tip: str = "HEAD") -> str | None:
     """The branch that this one is most likely meant for. On that branch itself, only the last commit is new."""
-    head = git.commit("HEAD")
+    head = git.commit(tip)
     for name in _USUAL_BASES:
         if found := git.find_commit(name):
             if found != head:
                 return name
             break
-    return "HEAD^" if git.find_commit("HEAD^") else None
+    return f"{tip}^" if git.find_commit(f"{tip}^") else None

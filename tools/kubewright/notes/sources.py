@@ -6,7 +6,8 @@ from typing import Protocol
 from kubewright.notes.history import Change, Commit, change_of, read_commits, whole_change
 from kubewright.repo.git import Git
 
-_EVERYWHERE = ["--branches", "--remotes", "--tags", "HEAD"]
+# HEAD may name a branch that has no commit yet.
+_EVERYWHERE = ["--branches", "--remotes", "--tags", "--ignore-missing", "HEAD"]
 
 Progress = Callable[[str, int, int], object]
 """Is told the name of a long step, how much of it is done, and how much there is."""

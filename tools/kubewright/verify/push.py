@@ -29,8 +29,8 @@ def _verify_commit(workspace: Workspace, commit: str, old: str) -> list[Finding]
     checked_out = commit == git.find_commit("HEAD")
     clean = checked_out and not git.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=normal")
     findings = verify(workspace) if clean else _verify_copy(workspace, commit)
-    if checked_out and (base := git.find_commit(old) or usual_base(git)):
-        findings += check_commits(workspace, base)
+    if base := git.find_commit(old) or usual_base(git, commit):
+        findings += check_commits(workspace, base, commit)
     return findings
 
 
