@@ -76,30 +76,33 @@ class Mapping(NamedTuple):
 Node = Scalar | Sequence | Mapping
 
 
-def read(file: str, path: str) -> bytes:
+def read(file: str, path: str, *, scale: int = 1) -> bytes:
     """Enough of a file on disk for `parse` to read it or to refuse its size. Messages call it `path`."""
     try:
         with open(file, "rb") as stream:
-            return stream.read(MAX_BYTES + 1)
+            return stream.read(scale * MAX_BYTES + 1)
     except OSError as error:
         raise YamlError(path, 0, f"the file cannot be read: {error.strerror}") from None
 
 
-def parse(source: bytes | str, path: str, *, bare_at: bool = False) -> Node | None:
+def parse(source: bytes | str, path: str, *, bare_at: bool = False, scale: int = 1) -> Node | None:
     """The one document in a file, or None if it holds nothing. An alias is the very node that it names."""
-    documents = parse_all(source, path, bare_at=bare_at)
+    documents = parse_all(source, path, bare_at=bare_at, scale=scale)
     if len(documents) > 1:
         raise YamlError(path, documents[1].line, "a second YAML document starts here; remove the `---` above it")
     return documents[0] if documents else None
 
 
-def parse_all(source: bytes | str, path: str, *, bare_at: bool = False) -> list[Node]:
-    """Each document that is not empty. With `bare_at`, `@login` needs no quotes, though YAML reserves the sign."""
-    text = _text_of(source, path)
+def parse_all(source: bytes | str, path: str, *, bare_at: bool = False, scale: int = 1) -> list[Node]:
+    """Each document that is not empty. With `bare_at`, `@login` needs no quotes, though YAML reserves the sign.
+
+    `scale` multiplies the limits of size, for files that a program writes.
+    """
+    text = _text_of(source, path, scale * MAX_BYTES)
     if bare_at:
         text = text.replace("@", _AT)
     try:
-        documents = _Composer(path).documents(yaml.parse(text, yaml.CBaseLoader))
+        documents = _Composer(path, scale).documents(yaml.parse(text, yaml.CBaseLoader))
         return [node for node in documents if not (isinstance(node, Scalar) and node.is_null)]
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, path) from None
@@ -126,9 +129,9 @@ def plain(node: Node | None) -> Any:
     return node.text
 
 
-def _text_of(source: bytes | str, path: str) -> str:
-    if len(source) > MAX_BYTES:
-        raise YamlError(path, 0, f"the file is larger than the limit of {MAX_BYTES:,} bytes; make it smaller")
+def _text_of(source: bytes | str, path: str, limit: int) -> str:
+    if len(source) > limit:
+        raise YamlError(path, 0, f"the file is larger than the limit of {limit:,} bytes; make it smaller")
     data = source if isinstance(source, bytes) else source.encode(errors="surrogatepass")
     try:
         return decode(data, "")
@@ -154,8 +157,8 @@ def _scalar(event: Any) -> Scalar:
 class _Composer:
     """Builds nodes from the parser's events. PyYAML's own composer has no limits, and deep input crashes it."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
+    def __init__(self, path: str, scale: int) -> None:
+        self._path, self._max_nodes, self._max_characters = path, scale * MAX_NODES, scale * 4 * MAX_BYTES
         self._anchors: dict[str, tuple[Node, int, int, int]] = {}
         self._nodes = self._characters = self._deepest = 0
 
@@ -220,6 +223,6 @@ class _Composer:
             self._deepest = depth
         if depth > MAX_DEPTH:
             raise YamlError(self._path, line, f"values are nested more than {MAX_DEPTH} deep; flatten them")
-        if self._nodes > MAX_NODES or self._characters > 4 * MAX_BYTES:
-            limits = f"{MAX_NODES:,} values or {4 * MAX_BYTES:,} characters"
+        if self._nodes > self._max_nodes or self._characters > self._max_characters:
+            limits = f"{self._max_nodes:,} values or {self._max_characters:,} characters"
             raise YamlError(self._path, line, f"the file expands to more than {limits}; use fewer values and aliases")

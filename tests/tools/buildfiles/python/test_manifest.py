@@ -134,3 +134,11 @@ def test_the_directive_names_the_file_to_write(repo, install):
 def test_an_environment_that_is_gone_is_named(repo, monkeypatch):
     monkeypatch.setenv("VIRTUAL_ENV", str(repo.root / "gone"))
     assert "gone: this environment has no site-packages" in run(repo, {}, "update-manifest").stderr
+
+
+def test_a_manifest_that_lists_every_submodule_is_read_and_updated(repo, install):
+    modules = {f"large.submodule_{number}": "large" for number in range(51_000)}
+    generate(repo, {"gazelle_python.yaml": manifest(**modules), "a/x.py": "import large.submodule_7"})
+    assert deps(repo, "a") == ["@pip//large"] and len(repo.read("gazelle_python.yaml")) > 1 << 20
+    install("large", "large/__init__.py")
+    assert updated(repo) == {"large": "large"}

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from kubewright.repo import yamlfile
 
 FILE_NAME = "gazelle_python.yaml"
+SCALE = 16
+"""Times the usual limits on YAML, since older manifests list every submodule of every distribution."""
 
 
 class Manifest(NamedTuple):
@@ -64,7 +66,8 @@ def load(workspace: Workspace, place: ManifestPlace) -> Manifest:
 
     from kubewright.repo import yamlfile
 
-    manifest = read(yamlfile.parse(yamlfile.read(workspace.path(path), path), path), path)
+    content = yamlfile.read(workspace.path(path), path, scale=SCALE)
+    manifest = read(yamlfile.parse(content, path, scale=SCALE), path)
     workspace.cache.store(key, (path, stamp, *manifest))
     return manifest
 

@@ -32,7 +32,7 @@ def update_manifest(index: Index, directory: str) -> list[Edit]:
     build = next((BuildFile(path, content) for path in candidates if (content := inputs.read(path))), None)
     path = paths.join(directory, manifest.file_name(build))
     before = inputs.read(path)
-    document = yamlfile.parse(before or b"", path)
+    document = yamlfile.parse(before or b"", path, scale=manifest.SCALE)
     old = manifest.read(document, path)
     modules = module_mapping(installed(search_path(root), root), old.distributions)
     if before and modules == old.distributions:
