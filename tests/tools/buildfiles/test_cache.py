@@ -100,3 +100,12 @@ def test_runs_at_once_do_no_harm(repo, tmp_path):
     for path in alone.glob("p*"):
         assert sorted(os.listdir(repo.root / path.name)) == ["BUILD.bazel", "f.go"]
         assert repo.read(f"{path.name}/BUILD.bazel") == (path / "BUILD.bazel").read_text()
+
+
+def test_every_importer_notices_when_an_excluded_vendored_package_goes(repo):
+    files = {f"{name}/f.go": go(name, "x.io/lib") for name in "ab"} | {"vendor/x.io/lib/l.go": go("lib")}
+    flags = ("-external=vendored", "-exclude=vendor")
+    generate(repo, files, *flags)
+    age(repo)
+    assert generate(repo, {}, *flags) == ""
+    assert generate(repo, {"vendor/x.io/lib/l.go": None}, *flags).count("is not in this repository") == 2

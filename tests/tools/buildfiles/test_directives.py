@@ -81,3 +81,9 @@ def test_compiler_flags_and_test_files_follow_their_directives(repo):
     found = rules(repo, "a")
     assert list(found) == ["a", "one_test", "two_test"]
     assert (found["a"]["gc_goopts"], found["one_test"]["gc_linkopts"]) == (["-N", "-d=a b"], ["-s"])
+
+
+def test_resolve_regexp_knows_gos_named_classes(repo):
+    directive = "# gazelle:resolve_regexp go x.io/([[:alpha:]]+)[[:digit:]] //third/$1\n"
+    generate(repo, {"BUILD.bazel": directive, "a/a.go": go("a", "x.io/lib2")})
+    assert rules(repo, "a")["a"]["deps"] == ["//third/lib"]

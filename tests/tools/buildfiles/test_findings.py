@@ -87,3 +87,25 @@ def test_a_file_that_cannot_be_read_is_named_and_nothing_is_written(repo, path, 
 def test_strict_refuses_an_unknown_directive_even_after_a_lenient_run(repo):
     generate(repo, {"BUILD.bazel": "# gazelle:exlude x\n"})
     assert repo.run("build-files", "-strict").status == 1
+
+
+@pytest.mark.parametrize(
+    ("sources", "maker"),
+    [
+        ('["made.go"]', 'go_embed_data(name = "made", srcs = ["x.txt"])'),
+        ('["made.go"]', '[genrule(name = n, outs = [n + ".go"]) for n in ["made"]]'),
+        ('["made.go"]', 'stamp(name = "s", results = {"x.in": ":made.go"})'),
+        ('["made.go"]', 'OUT = "made.go"\ngenrule(name = "g", outs = [OUT])'),
+        ('["gone.go", MORE]', 'MORE = "here.go"'),
+    ],
+)
+def test_a_rule_whose_source_may_be_generated_is_no_orphan(repo, sources, maker):
+    generate(repo, {"a/BUILD.bazel": f'{maker}\ngo_library(name = "own", srcs = {sources}, importpath = "x.io/own")\n'})
+    assert repo.run("verify", "--fix").status == 0
+    assert "own" in rules(repo, "a")
+
+
+def test_two_new_rules_that_get_one_name_are_reported_at_once(repo):
+    files = {"x_proto/x.proto": "package x;", "b/b.go": go("b", "example.com/m/x_proto")}
+    assert 'a proto_library and a go_library are both named "x_proto"' in generate(repo, files)
+    assert rules(repo, "b")["b"]["deps"] == ["//x_proto:x_go_proto"]

@@ -54,7 +54,7 @@ def generate(
         edits += changes
         reasons += directory.reasons or ()
         record = records.directories[path]
-        record[INPUTS], record[REMARKS] = directory.inputs.stamps or None, directory.remarks or None
+        record[INPUTS], record[REMARKS] = directory.inputs.stamps or None, [*directory.remarks] or None
         record[LOOKUPS] = "\n".join(directory.lookups)
         if changes:
             record[STAMP] = None

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.directory import Directory
+from kubewright.buildfiles.model.orphans import has_no_source
 from kubewright.buildfiles.model.providers import Export
 from kubewright.buildfiles.model.remarks import FATAL, NOTE
-from kubewright.buildfiles.model.rule import Rule, has_keep
+from kubewright.buildfiles.model.rule import Rule
 from kubewright.repo.errors import UserError
-from kubewright.starlark.syntax import Ident, walk
+from kubewright.starlark.syntax import Ident
 
 _SOURCE_SUFFIXES = (".go", ".py")
 
@@ -40,6 +41,8 @@ def generate_rules(directory: Directory, *, prune: bool) -> bool:
     scope.merger.merge_generated(
         build, directory.generated, directory.retired, lambda clash: directory.report(path, 0, clash, NOTE)
     )
+    if "proto" in directory.shared:
+        _check_new_names(build, directory)
     return len(build.rules) == len(directory.generated) or _settle_orphans(build, directory, prune)
 
 
@@ -73,6 +76,15 @@ def _check_names(build: BuildFile, directory: Directory) -> None:
                 directory.report(build.path, rule.line, message, FATAL)
 
 
+def _check_new_names(build: BuildFile, directory: Directory) -> None:
+    """Languages name their rules apart, so the Go library of a directory `x_proto` can meet its proto_library."""
+    seen: dict[str, Rule] = {}
+    for rule in directory.generated:
+        if rule.twin is rule and (first := seen.setdefault(rule.name, rule)) is not rule:
+            message = f'a {first.kind} and a {rule.kind} are both named "{rule.name}"; rename one in this file'
+            directory.report(build.path, 0, message)
+
+
 def _map_kinds(rules: list[Rule], directory: Directory) -> None:
     scope = directory.scope
     for rule in rules:
@@ -85,7 +97,7 @@ def _map_kinds(rules: list[Rule], directory: Directory) -> None:
 
 def _settle_orphans(build: BuildFile, directory: Directory, prune: bool) -> bool:
     """Report or delete the rules that nothing generated stands for, and whose every source is gone."""
-    twins = [rule.twin for rule in directory.generated + directory.retired]
+    twins = {rule.twin for rule in directory.generated + directory.retired}
     owners = directory.scope.owners
     orphans = [
         rule for rule in build.rules if rule.kind in owners and rule not in twins and _is_orphan(rule, directory)
@@ -100,12 +112,5 @@ def _settle_orphans(build: BuildFile, directory: Directory, prune: bool) -> bool
 
 
 def _is_orphan(rule: Rule, directory: Directory) -> bool:
-    sources = rule.strings("srcs")
-    if not sources or not all(name.endswith(_SOURCE_SUFFIXES) and ":" not in name for name in sources):
-        return False
-    if rule.node and any(map(has_keep, walk(rule.node))):
-        return False
-    # Any other rule that mentions a source may be what generates it.
-    others = [other for other in directory.rules if other.kind not in directory.scope.owners]
-    mentioned = {text for other in others for key in other.attrs for text in [other.string(key), *other.strings(key)]}
-    return mentioned.isdisjoint(sources) and not any(directory.inputs.stamp(directory.join(name)) for name in sources)
+    is_code = all(name.endswith(_SOURCE_SUFFIXES) for name in rule.strings("srcs"))
+    return is_code and has_no_source(rule, directory) and not rule.guarded

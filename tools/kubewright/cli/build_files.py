@@ -53,6 +53,7 @@ def run(argv: Sequence[str]) -> int:
     workspace = Workspace(os.path.join(start, repo_root)) if repo_root else workspace_around(start)
     options = _anchored(parse(argv, configured_options(workspace)), start)
     result = _plan(Index(workspace), options, start)
+    blocked = result.blocked
     if options.format == "json":
         from kubewright.cli.output import print_json
 
@@ -60,8 +61,8 @@ def run(argv: Sequence[str]) -> int:
         print_json({"changed": [edit.path for edit in result.edits], "findings": findings})
     else:
         for finding in result.findings(verbose=options.verbose):
-            print(finding if result.blocked else finding._replace(warning=True), file=sys.stderr)
-    if result.blocked:
+            print(finding if blocked else finding._replace(warning=True), file=sys.stderr)
+    if blocked:
         print("build-files: no file was changed", file=sys.stderr)
         return 1
     return _explain(result, options) if options.explain else _emit(workspace, result, options)

@@ -51,10 +51,12 @@ def go_files(index: Index, directory: str) -> list[GoFile]:
 def import_lines(data: bytes) -> dict[str, int]:
     """The line of each import in a file's content."""
     lines: dict[str, int] = {}
+    line, counted = 1, 0
     if head := HEAD.match(data):
         for match in _COMMENT_OR_PATH.finditer(data, *head.span(3)):
             if match[1]:
-                lines.setdefault(os.fsdecode(match[1]), data.count(b"\n", 0, match.start()) + 1)
+                line, counted = line + data.count(b"\n", counted, match.start()), match.start()
+                lines.setdefault(os.fsdecode(match[1]), line)
     return lines
 
 

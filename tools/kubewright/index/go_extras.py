@@ -19,7 +19,8 @@ _NEXT_MARK = re.compile(
     % (_LITERAL, COMMENT, _MAIN, _MAIN)
 )
 _EMBED_PATTERN = re.compile(r"""\s*(?:"((?:[^"\\]|\\.)*)"|`([^`]*)`|([^\s"`]\S*))(?=\s|$)""")
-_C_IMPORT = rb'((?:(?:%b)[ \t\r]*+\n?[ \t]*+)++)(?:import\s*+(?:\(\s*+(?="C"\s*+\)))?)?"C"|%b' % (COMMENT, COMMENT)
+# A run of comments, and the import of "C" if that is what follows it.
+_C_IMPORT = rb'((?:(?:%b)[ \t\r]*+\n?[ \t]*+)++)((?:import\s*+(?:\(\s*+(?="C"\s*+\)))?)?"C")?' % COMMENT
 
 
 def find_extras(data: bytes, head: re.Match[bytes], imports: list[str]) -> dict[str, Any]:
@@ -53,8 +54,9 @@ def _add_embeds(extras: dict[str, Any], line: int, arguments: str) -> None:
 def _cgo_lines(data: bytes, head: re.Match[bytes]) -> list[tuple[int, str]]:
     lines = []
     for preamble in re.compile(_C_IMPORT).finditer(data, head.end(2), head.end()):
-        first = data.count(b"\n", 0, preamble.start()) + 1
-        for offset, text in enumerate((preamble[1] or b"").decode(errors="replace").split("\n")):
-            if match := re.match(r"\s*(?://|/\*)?\s*#cgo[ \t]+(.*?)\s*(?:\*/\s*)?$", text):
-                lines.append((first + offset, match[1]))
+        if preamble[2]:
+            first = data.count(b"\n", 0, preamble.start()) + 1
+            for offset, text in enumerate(preamble[1].decode(errors="replace").split("\n")):
+                if match := re.match(r"\s*+(?://|/\*)?\s*+#cgo[ \t]++(.*)", text):
+                    lines.append((first + offset, match[1].rstrip().removesuffix("*/").rstrip()))
     return lines

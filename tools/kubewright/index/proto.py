@@ -6,9 +6,11 @@ from typing import NamedTuple
 from kubewright.index.tree import Index
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+# A comment or a string that is never closed is skipped whole, so that it is not searched again from each opener in it.
+_SKIPPED = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 # One match skips to the next statement of interest, past comments and strings.
 _NEXT_STATEMENT = re.compile(
-    rf"""(?:\s++|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/|{_STRING}|(?!(?:import|package|option|service)\b)\w++|[^\w])*+
+    rf"""(?:\s++|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|{_SKIPPED}|(?!(?:import|package|option|service)\b)\w++|[^\w])*+
     (?: import \s* (?:public|weak)? \s* (?P<import>{_STRING}) \s*;
       | package \s+ (?P<package>[\w.]+) \s*;
       | option \s+ (?P<option>[\w.]+) \s*=\s* (?P<value>{_STRING}) \s*;
@@ -26,15 +28,10 @@ class ProtoFile(NamedTuple):
     has_service: bool
 
 
-def proto_file(index: Index, path: str) -> ProtoFile:
-    """What a file declares. The path is from the root."""
-    directory, _, name = path.rpartition("/")
-    return ProtoFile(
-        *index.memo("proto").get(directory, lambda _: _scan_directory(index, directory)).get(name, _NOTHING)
-    )
-
-
-_NOTHING: tuple[object, ...] = ("", {}, {}, False)
+def proto_files(index: Index, directory: str) -> dict[str, ProtoFile]:
+    """What each file of a directory declares, by name."""
+    scanned = index.memo("proto").get(directory, lambda _: _scan_directory(index, directory))
+    return {name: ProtoFile(*fields) for name, fields in scanned.items()}
 
 
 def _scan_directory(index: Index, directory: str) -> dict[str, tuple[object, ...]]:
@@ -45,7 +42,7 @@ def _scan_directory(index: Index, directory: str) -> dict[str, tuple[object, ...
             try:
                 with open(f"{index.workspace.path(directory)}/{name}", encoding="utf-8-sig", errors="replace") as file:
                     found[name] = tuple(_scan(file.read()))
-            except FileNotFoundError:
+            except (FileNotFoundError, IsADirectoryError):
                 continue
     return found
 

@@ -17,7 +17,7 @@ SEPARATOR = "\x1d"
 
 def read_cgo_line(text: str, srcdir: str) -> tuple[str, str, str]:
     """The attribute that a line sets, if any, its build constraint, and its options."""
-    if text.split()[0] in ("nocallback", "noescape"):
+    if text.split()[:1] in (["nocallback"], ["noescape"]):
         return "", "", ""
     head, colon, arguments = text.partition(":")
     if not colon or not head.split():

@@ -24,7 +24,7 @@ KINDS = {
         managed=frozenset((*_VERSIONED, "importpath", "build_tags")),
         pairs_by=("importpath",),
     ),
-    "go_test": _RULE._replace(managed=_LINKED),
+    "go_test": _RULE._replace(managed=_LINKED, references=("embed",)),
     "go_tool_library": _LIBRARY,
 }
 

@@ -63,7 +63,7 @@ class Go(Language):
         if package:
             outputs = [name for name in directory.generated_files() if name not in skipped]
             if outputs or reader.loose:
-                reader.add_loose_files(package, [name for name in outputs if name not in directory.files])
+                reader.add_loose_files(package, sorted(set(outputs).difference(directory.files)))
             generator.add_package(package, import_path, embeds)
         if self.options.indexing == "lazy":
             _want_imported_directories(directory, generator.settings)

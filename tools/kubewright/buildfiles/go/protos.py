@@ -67,7 +67,10 @@ class Protos:
         alone = [(self._import_path(package), name) for name, package in sorted(self._packages.items())]
         if self._mode != "file":
             return [(path, [name]) for path, name in alone]
-        return [(path, [name for other, name in alone if other == path]) for path in sorted(dict(alone))]
+        groups: dict[str, list[str]] = {}
+        for path, name in alone:
+            groups.setdefault(path, []).append(name)
+        return sorted(groups.items())
 
     def _import_path(self, package: ProtoPackage) -> str:
         option = package.options.get("go_package", "")

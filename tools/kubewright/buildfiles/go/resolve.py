@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -91,6 +91,8 @@ class Resolver:
             label = directory.scope.override("go", import_path, "go")
             if not label and (provider := self._choose(candidates, package)):
                 label, embeds = Label("", provider[0], provider[1]), provider[2]
+            # Each importer has to look into vendor/ itself, for its record to depend on what is there.
+            shareable &= bool(label) or self._options.external != "vendored"
             label = label or self._outside_index(import_path, settings, directory)
         except UnresolvedError as error:
             _report(text, str(error), rule, directory)
@@ -171,11 +173,12 @@ def _report(text: str, problem: str, rule: Rule, directory: Directory) -> None:
         directory.report(path, line, f'the import "{text}" {problem}', level)
 
 
-def _places(text: str, rule: Rule, directory: Directory) -> Iterator[tuple[str, int]]:
+def _places(text: str, rule: Rule, directory: Directory) -> list[tuple[str, int]]:
     """The path and line of each of a rule's sources that has an import."""
-    for name in rule.strings("srcs"):
-        path = directory.join(name)
-        if path not in directory.shared:
-            directory.shared[path] = import_lines(directory.inputs.read(path) or b"")
-        if line := directory.shared[path].get(text):
-            yield path, line
+    by_rule: dict[Rule, dict[str, list[tuple[str, int]]]] = directory.shared.setdefault("import places", {})
+    if rule not in by_rule:
+        places = by_rule[rule] = {}
+        for path in map(directory.join, rule.strings("srcs")):
+            for imported, line in import_lines(directory.inputs.read(path) or b"").items():
+                places.setdefault(imported, []).append((path, line))
+    return by_rule[rule].get(text, [])

@@ -12,7 +12,7 @@ from kubewright.starlark.parser import parse
 from kubewright.starlark.printer import format_file
 from kubewright.starlark.syntax import Call, File, Load, Node, PlainCall
 
-_DIRECTIVE = re.compile(r"#\s*gazelle:(\w+)\s*(.*?)\s*$")
+_DIRECTIVE = re.compile(r"#\s*gazelle:(\w+)(.*)")
 
 
 class Directive(NamedTuple):
@@ -71,9 +71,6 @@ class BuildFile:
             else:
                 self.loads.remove(statement)
 
-    def has_default_visibility(self) -> bool:
-        return any(rule.kind == "package" and "default_visibility" in rule.attrs for rule in self.rules)
-
     def nodes(self, *, plain: bool = True) -> list[Node]:
         return [item.statement(plain) if isinstance(item, Rule) else item for item in self.statements]
 
@@ -95,5 +92,5 @@ def find_directives(statements: Iterable[Node], path: str, text: str) -> list[Di
                 found = max(text.find(comment, position), position)
                 line += text.count("\n", position, found)
                 position = found + 1
-                directives.append(Directive(match[1], match[2], path, line))
+                directives.append(Directive(match[1], match[2].strip(), path, line))
     return directives

@@ -20,19 +20,8 @@ Settings = TypeVar("Settings")
 
 class Directory:
     __slots__ = (
-        *(
-            "build",
-            "files",
-            "generated",
-            "index",
-            "inputs",
-            "kinds",
-            "lookups",
-            "managed",
-            "managed_below",
-            "packages_below",
-        ),
-        *("path", "reasons", "remarks", "retired", "scope", "shared", "subdirs", "wanted"),
+        *("build", "files", "generated", "index", "inputs", "kinds", "lookups", "managed", "managed_below"),
+        *("packages_below", "path", "reasons", "remarks", "retired", "scope", "shared", "subdirs", "wanted"),
     )
 
     def __init__(self, path: str, scope: Scope, index: Index) -> None:
@@ -61,7 +50,8 @@ class Directory:
         """The imports whose providers the result depends on."""
         self.wanted: list[str] = []
         """Directories that `-index=lazy` should search."""
-        self.remarks: list[Remark] = []
+        self.remarks: dict[Remark, None] = {}
+        """In order, each once."""
         self.reasons: list[Reason] | None = None
         """A list only under `--explain`."""
 
@@ -90,9 +80,15 @@ class Directory:
                     names += [rule.string(key)] if rule.string(key) else rule.strings(key)
         return self.scope.excludes.without_matches(self.path, names)
 
+    def has_default_visibility(self) -> bool:
+        """Whether the BUILD file's own package() sets one."""
+        return "package" in self.kinds and any(
+            rule.kind == "package" and "default_visibility" in rule.attrs for rule in self.rules
+        )
+
     def needs_visibility(self) -> bool:
         """Whether rules must state their visibility, as no package() sets a default."""
-        if self.build and "package" in self.kinds and self.build.has_default_visibility():
+        if self.has_default_visibility():
             return False
         first = self.generated[0] if self.generated else None
         return not (first and first.kind == "package" and "default_visibility" in first.attrs)
@@ -111,8 +107,7 @@ class Directory:
         if level != FATAL and not (self.build and path == self.build.path):
             segments = self.path.split("/")
             level = NOTE if "vendor" in segments else min(level, WARNING) if "testdata" in segments else level
-        if (level, path, line, message) not in self.remarks:
-            self.remarks.append((level, path, line, message))
+        self.remarks[level, path, line, message] = None
 
     def apply_directives(
         self, settings: Settings, handlers: Mapping[str, DirectiveHandler], level: int = ERROR

@@ -5,6 +5,7 @@ from functools import cache
 
 _TOKEN = re.compile(r"(?:^|(?<=/))\*\*(?:/\*\*)*/|(?:^|/)\*\*$|\*+|\[[!^]?(?:\\.|[^\]\\])+\]|\\.|.", re.DOTALL)
 _SIMPLE = {"?": "[^/]", "**": ".*", "/**": "(?:/.*)?"}
+_SPECIAL = frozenset("*?[{\\")
 # Each wildcard multiplies the time that a failing match can take.
 MAX_WILDCARDS = 8
 
@@ -32,11 +33,16 @@ def translate(pattern: str, *, deep: bool = True) -> str:
         raise ValueError(f'"{pattern}" is not a valid pattern: {error.msg}') from None
 
 
+def is_pattern(text: str) -> bool:
+    """Whether a text may match anything but itself."""
+    return not _SPECIAL.isdisjoint(text)
+
+
 class Patterns:
     """Several patterns, matched together. Plain paths, which most are, cost one look-up."""
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
-        self._paths = frozenset(pattern for pattern in patterns if not re.search(r"[*?\[{\\]", pattern))
+        self._paths = frozenset(pattern for pattern in patterns if not is_pattern(pattern))
         wild = "|".join(translate(pattern) for pattern in patterns if pattern not in self._paths)
         self._match = re.compile(wild, re.DOTALL).fullmatch if wild else None
         self._parents = frozenset(path.rpartition("/")[0] for path in self._paths)

@@ -6,11 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.rule import Kind, Rule, Value
+from kubewright.buildfiles.model.twins import ClashError, Twins
 from kubewright.starlark.syntax import Ident, Node, Number, String, lift
-
-
-class ClashError(Exception):
-    """No single existing rule can be a generated rule's twin, and the generated rule cannot be added beside them."""
 
 
 class Merger:
@@ -19,33 +16,16 @@ class Merger:
     def __init__(self, kinds: Mapping[str, Kind], aliases: Mapping[str, str], *, drop_idle_keeps: bool) -> None:
         self._kinds, self._aliases, self._drop_idle_keeps = kinds, aliases, drop_idle_keeps
 
-    def find_twin(self, rule: Rule, existing: Sequence[Rule]) -> Rule | None:
-        """The existing rule that stands for a generated one: by name, else by what identifies rules of its kind."""
-        name, kind = rule.name, rule.kind
-        named = [other for other in existing if other.name == name]
-        if len(named) == 1 and (named[0].kind == kind or self._aliases.get(named[0].kind) == kind):
-            return named[0]
-        if named and name:
-            raise ClashError(f'{named[0].kind} "{name}" already has the name of the {kind} that would be generated')
-        policy = self._kinds[kind]
-        alike = [other for other in existing if other.kind == kind or self._aliases.get(other.kind) == kind]
-        groups = [[other for other in alike if _agree(rule, other, key)] for key in policy.pairs_by] if alike else []
-        for group in [*groups, alike] if policy.pairs_with_any else groups:
-            if len(group) > 1:
-                raise ClashError(f'"{group[0].name}" and "{group[1].name}" could both be the {kind} "{name}"')
-            if group:
-                return group[0]
-        return None
+    def twins(self, existing: Sequence[Rule]) -> Twins:
+        return Twins(existing, self._kinds, self._aliases)
 
     def merge_generated(
         self, build: BuildFile, generated: Sequence[Rule], retired: Sequence[Rule], on_clash: Callable[[str], object]
     ) -> None:
         """Pair each rule with its twin and merge what is known before imports are resolved."""
-        for rule in retired:
-            self._pair(rule, build, lambda _: None)
-            if rule.twin:
-                self._retire(rule, build, self._kinds[rule.kind].managed)
-        addable = [rule for rule in generated if self._pair(rule, build, on_clash)]
+        for rule in self._pair(retired, build) if retired else ():
+            self._retire(rule, build, self._kinds[rule.kind].managed)
+        addable = self._pair(generated, build, on_clash)
         if renamed := {f":{r.name}": f":{r.twin.name}" for r in generated if r.twin and r.twin.name != r.name}:
             for rule in generated:
                 _follow_renames(rule, self._kinds[rule.kind].references, renamed)
@@ -57,12 +37,14 @@ class Merger:
 
     def merge_resolved(self, build: BuildFile, generated: Sequence[Rule], retired: Sequence[Rule]) -> None:
         """Merge the attributes that resolving imports has set."""
-        for rule in retired:
-            if rule.twin and not any(other.twin is rule.twin for other in generated):
-                self._retire(rule, build, self._kinds[rule.kind].resolved)
+        if retired:
+            wanted = {rule.twin for rule in generated}
+            for rule in retired:
+                if rule.twin not in wanted:
+                    self._retire(rule, build, self._kinds[rule.kind].resolved)
         for rule in generated:
             # The rule that had its name may have been deleted just now.
-            if not rule.twin and self._pair(rule, build, lambda _: None) and not rule.twin:
+            if not rule.twin and self._pair([rule], build) and not rule.twin:
                 _add(rule, build)
             if rule.twin and rule.twin is not rule:
                 self.merge_attributes(rule, rule.twin, self._kinds[rule.kind].resolved)
@@ -105,13 +87,18 @@ class Merger:
         except selects.ShapeError:
             return old
 
-    def _pair(self, rule: Rule, build: BuildFile, on_clash: Callable[[str], object]) -> bool:
-        try:
-            rule.twin = self.find_twin(rule, build.rules) if build.rules else None
-        except ClashError as clash:
-            on_clash(str(clash))
-            return False
-        return True
+    def _pair(self, rules: Sequence[Rule], build: BuildFile, on_clash: Callable[[str], object] = str) -> Sequence[Rule]:
+        """Give each rule its twin, if it has one. Returns those that do not clash."""
+        if not build.rules:
+            return rules
+        twins, paired = self.twins(build.rules), []
+        for rule in rules:
+            try:
+                rule.twin = twins.find(rule)
+                paired.append(rule)
+            except ClashError as clash:
+                on_clash(str(clash))
+        return paired
 
     def _retire(self, rule: Rule, build: BuildFile, managed: frozenset[str]) -> None:
         twin, needs = rule.twin, self._kinds[rule.kind].needs
@@ -126,12 +113,6 @@ def _add(rule: Rule, build: BuildFile) -> None:
     # Bazel wants package() ahead of every rule.
     first = build.statements.index(build.rules[0]) if rule.kind == "package" and build.rules else None
     build.insert(rule, first)
-
-
-def _agree(first: Rule, second: Rule, key: str) -> bool:
-    if text := first.string(key):
-        return text == second.string(key)
-    return bool(items := first.strings(key)) and sorted(items) == sorted(second.strings(key))
 
 
 def _follow_renames(rule: Rule, keys: Sequence[str], renamed: Mapping[str, str]) -> None:

@@ -20,7 +20,7 @@ class Providers:
 
     def __init__(self, exports: Iterable[tuple[str, Sequence[Export]]]) -> None:
         self._table: dict[tuple[str, str, str], list[Provider]] = {}
-        rules = {(package, export[0]): export for package, listed in exports for export in listed}
+        rules = {(package, export[0]): export for package, listed in exports for export in reversed(listed)}
         embedded = {
             key for export in rules.values() for key in export[3] if key in rules and rules[key][1] == export[1]
         }

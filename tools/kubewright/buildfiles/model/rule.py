@@ -18,6 +18,7 @@ from kubewright.starlark.syntax import (
     PlainValue,
     String,
     lift,
+    walk,
 )
 
 # Most attributes stay plain Python values from the parser to the printer, which makes no nodes for them.
@@ -93,6 +94,11 @@ class Rule:
     @property
     def kept(self) -> bool:
         return self.node is not None and has_keep(self.node)
+
+    @property
+    def guarded(self) -> bool:
+        """Whether any part of it is marked `# keep`."""
+        return self.node is not None and any(map(has_keep, walk(self.node)))
 
     def keeps(self, key: str) -> bool:
         """Whether `# keep` guards a whole attribute."""

@@ -24,6 +24,16 @@ _BUILTIN_KINDS = {
     "alias": Kind(needs=frozenset(["actual"]), managed=frozenset(["actual"])),
     "filegroup": Kind(needs=frozenset(["srcs"]), managed=frozenset(["srcs"])),
 }
+_POSIX_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "digit": "0-9",
+    "lower": "a-z",
+    "space": r"\s",
+    "upper": "A-Z",
+    "word": r"\w",
+    "xdigit": "0-9A-Fa-f",
+}
 
 
 class Common(NamedTuple):
@@ -170,6 +180,7 @@ def _resolve(common: Common, value: str, directory: Directory) -> Common:
 def _resolve_regexp(common: Common, value: str, directory: Directory) -> Common:
     written_in, language, pattern, label = _override(value, directory)
     pattern = re.sub(r"\(\?<(?=\w)", "(?P<", pattern).replace(r"\z", r"\Z")
+    pattern = re.sub(r"\[:(\w+):\]", lambda name: _POSIX_CLASSES.get(name[1], name[0]), pattern)
     try:
         re.compile(pattern)
     except re.error as error:

@@ -10,10 +10,10 @@ from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.language import Language
 from kubewright.buildfiles.model.loads import Source
-from kubewright.buildfiles.model.merge import ClashError
 from kubewright.buildfiles.model.providers import Export, Providers
 from kubewright.buildfiles.model.remarks import WARNING
 from kubewright.buildfiles.model.rule import Kind, Rule, Value
+from kubewright.buildfiles.model.twins import ClashError, Twins
 from kubewright.buildfiles.proto.package import ProtoPackage, import_text, read_packages, rule_name
 from kubewright.buildfiles.proto.resolve import WELL_KNOWN, set_deps
 from kubewright.buildfiles.proto.settings import DIRECTIVES, GENERATING_MODES, ProtoSettings, inferred_mode
@@ -92,16 +92,18 @@ class Proto(Language):
         if not names and "proto_library" not in directory.kinds:
             return
         outputs = [name for name in directory.generated_files() if name.endswith(".proto")]
+        present = {*names, *outputs}
         packages = read_packages(directory, names, settings)
         if packages and settings.mode == "default":
-            packages[0].files += [name for name in outputs if name not in names]
-        rules = [(self._rule(package, directory, settings), package) for package in packages]
+            packages[0].files += sorted(present.difference(names))
+        twins = directory.scope.merger.twins(directory.rules)
+        rules = [(self._rule(package, directory, settings, twins), package) for package in packages]
         for rule, package in sorted(rules, key=lambda pair: pair[0].name):
             directory.add(rule)
             directory.shared.setdefault("proto", {})[rule.name] = package
         for rule in directory.rules_of("proto_library"):
             sources = rule.strings("srcs")
-            if (sources or "srcs" not in rule.attrs) and set(sources).isdisjoint(names + outputs):
+            if (sources or "srcs" not in rule.attrs) and present.isdisjoint(sources):
                 directory.retire("proto_library", rule.name)
 
     def export(self, rule: Rule, kind: str, directory: Directory) -> Export:
@@ -125,13 +127,13 @@ class Proto(Language):
             rule, rule.imports, directory, providers, self.project, language="proto", fallback=fallback, fixed=fixed
         )
 
-    def _rule(self, package: ProtoPackage, directory: Directory, settings: ProtoSettings) -> Rule:
+    def _rule(self, package: ProtoPackage, directory: Directory, settings: ProtoSettings, twins: Twins) -> Rule:
         if settings.mode == "default":
             name = rule_name(package.go_name(), self.options.go_prefix or "", directory.path)
         else:
             name = rule_name(package.key, package.name, directory.path)
         attrs: dict[str, Value] = {"name": name, "srcs": sorted(package.files)}
-        if not (directory.build and directory.build.has_default_visibility()):
+        if not directory.has_default_visibility():
             root = paths.internal_root(directory.path)
             attrs["visibility"] = ["//visibility:public" if root is None else f"//{root}:__subpackages__"]
         attrs |= {key: value for key in ("strip_import_prefix", "import_prefix") if (value := getattr(settings, key))}
@@ -144,6 +146,6 @@ class Proto(Language):
         rule = Rule("proto_library", attrs, package.imports)
         # Other languages build on this rule by name, so it takes its twin's name now.
         with suppress(ClashError):
-            if twin := directory.scope.merger.find_twin(rule, directory.rules):
+            if twin := twins.find(rule):
                 attrs["name"] = twin.name
         return rule

@@ -28,11 +28,15 @@ class ProtoPackage:
 
 def read_packages(directory: Directory, names: list[str], settings: ProtoSettings) -> list[ProtoPackage]:
     """In the default mode there is at most one."""
-    from kubewright.index.proto import proto_file
+    from kubewright.index.proto import ProtoFile, proto_files
 
+    scanned = {
+        folder: proto_files(directory.index, paths.join(directory.path, folder))
+        for folder in {*map(paths.parent, names)}
+    }
     packages: dict[str, ProtoPackage] = {}
     for name in names:
-        file = proto_file(directory.index, directory.join(name))
+        file = scanned[paths.parent(name)].get(paths.base(name)) or ProtoFile("", {}, {}, False)
         key = name.removesuffix(".proto") if settings.mode == "file" else file.options.get(settings.group, file.package)
         package = packages.setdefault(key, ProtoPackage(file.package, key))
         package.files.append(name)

@@ -63,13 +63,13 @@ class Generator:
     def _add_library_for_each_file(self) -> None:
         init = self._package.files.get(INIT)
         shared = [INIT] if init and not init.empty and self._settings.include_init else []
+        existing = {rule.name: rule for rule in self._directory.rules_of("py_library")}
         for name in self._package.libraries:
             if name == INIT and self._package.files[name].empty:
                 continue
             if self._is_script(name):
-                for rule in self._directory.rules_of("py_library"):
-                    if rule.name == stem(name):
-                        drop(rule, "py_library", self._directory)
+                if stem(name) in existing:
+                    drop(existing[stem(name)], "py_library", self._directory)
                 self._scripts.append(self._add("py_binary", stem(name), {name, *shared}))
             else:
                 self._add("py_library", stem(name), {name, *shared})
@@ -99,6 +99,7 @@ class Generator:
             groups = [(stem(test), [test, *written]) for test in tests]
         else:
             groups = [(self._test, tests + written)] if tests or written or generated else []
+        existing = {rule.name: rule for rule in self._directory.rules_of("py_test")}
         for name, sources in groups:
             rule = self._add("py_test", name, sources)
             rule.attrs.pop("visibility", None)
@@ -109,7 +110,7 @@ class Generator:
             elif written:
                 rule.set("main", TEST_MAIN)
             else:
-                settle_runner(rule, self._package, self._directory, pytest=self._pytest)
+                settle_runner(rule, existing.get(name), self._package, self._directory, pytest=self._pytest)
             stated = [wish for source in sources if (wish := self._needs[source].conftest) is not None]
             if not stated or stated[-1]:
                 folders = ancestors(self._directory.path)[: None if settings.ancestor_conftest else 1]

@@ -5,12 +5,12 @@ from collections.abc import Container, Iterator
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.loads import used_names
+from kubewright.buildfiles.model.orphans import has_no_source
 from kubewright.buildfiles.model.rule import Rule, Value
 from kubewright.buildfiles.proto.package import import_text
 from kubewright.buildfiles.python.generate import common_attributes
 from kubewright.buildfiles.python.resolve import Request
 from kubewright.buildfiles.python.settings import PySettings
-from kubewright.buildfiles.python.stale import has_no_source, is_guarded
 
 
 def generate_protos(directory: Directory, settings: PySettings) -> None:
@@ -36,7 +36,7 @@ def _proto_libraries(directory: Directory, wrapped: Container[str]) -> Iterator[
         for rule in [rule for rule in build.rules if rule.kind == kind]:
             if not has_no_source(rule, directory):
                 yield rule.name
-            elif rule.name in wrapped and not is_guarded(rule):
+            elif rule.name in wrapped and not rule.guarded:
                 build.delete(rule)
                 _unload(kind, build)
 
@@ -50,10 +50,11 @@ def _unload(kind: str, build: BuildFile) -> None:
 
 def proto_modules(rule: Rule, directory: Directory) -> list[str]:
     """The modules that a py_proto_library generates from the proto_library rules beside it."""
+    if "rules by label" not in directory.shared:
+        directory.shared["rules by label"] = {f":{each.name}": each for each in directory.rules}
     texts = [
         import_text(directory.path, name, proto.string("strip_import_prefix"), proto.string("import_prefix"))
-        for proto in directory.rules
-        if f":{proto.name}" in rule.strings("deps")
+        for proto in filter(None, map(directory.shared["rules by label"].get, rule.strings("deps")))
         for name in proto.strings("srcs")
     ]
     return [text.removesuffix(".proto").replace("-", "_").replace("/", ".") + "_pb2" for text in texts if text]

@@ -5,17 +5,15 @@ from kubewright.buildfiles.model.remarks import WARNING
 from kubewright.buildfiles.model.rule import Rule
 from kubewright.buildfiles.python.names import TEST_MAIN
 from kubewright.buildfiles.python.package import Package
-from kubewright.buildfiles.python.stale import is_guarded
 from kubewright.starlark.syntax import List, String, lift
 
 _FILE_ARGUMENT = "$(rootpath :"
 
 
-def settle_runner(test: Rule, package: Package, directory: Directory, *, pytest: bool) -> None:
+def settle_runner(test: Rule, existing: Rule | None, package: Package, directory: Directory, *, pytest: bool) -> None:
     """Hand a test that has no main block to pytest or, without `pytest`, warn of it."""
-    existing = next((rule for rule in directory.rules_of("py_test") if rule.name == test.name), None)
     lost_main = existing and existing.string("main") == TEST_MAIN and TEST_MAIN not in directory.generated_files()
-    if existing and lost_main and not is_guarded(existing):
+    if existing and lost_main and not existing.guarded:
         existing.remove("main")
     if _is_macro(existing, directory) or (existing and (existing.kept or "main" in existing.attrs)):
         return

@@ -3,36 +3,22 @@
 from collections.abc import Mapping, Sequence
 
 from kubewright.buildfiles.model.directory import Directory
+from kubewright.buildfiles.model.orphans import has_no_source
 from kubewright.buildfiles.model.remarks import WARNING
-from kubewright.buildfiles.model.rule import Rule, has_keep
+from kubewright.buildfiles.model.rule import Rule
 from kubewright.buildfiles.python.kinds import KINDS
 from kubewright.buildfiles.python.names import MAIN, TEST_MAIN, stem
 from kubewright.buildfiles.python.package import Package
-from kubewright.starlark.syntax import walk
 
 _GENERATED_ATTRIBUTES = frozenset(
     ("name", "srcs", "pyi_srcs", "deps", "pyi_deps", "imports", "main", "main_module", "testonly", "visibility")
 )
 
 
-def is_guarded(rule: Rule) -> bool:
-    """Whether any part of a rule is marked `# keep`."""
-    return rule.node is not None and any(map(has_keep, walk(rule.node)))
-
-
-def has_no_source(rule: Rule, directory: Directory) -> bool:
-    """Whether a rule lists files, and none of them exists or is generated."""
-    sources = rule.strings("srcs")
-    if not sources or any(name.startswith(("@", "//", ":")) for name in sources):
-        return False
-    made = {*directory.generated_files(), *(other.name for other in directory.rules)}
-    return made.isdisjoint(sources) and not any(directory.inputs.stamp(directory.join(name)) for name in sources)
-
-
 def drop(rule: Rule, kind: str, directory: Directory) -> None:
     """Delete a rule, or if it is guarded or its sources are more than a list, as much of it as merging allows."""
     assert directory.build
-    if is_guarded(rule) or ("srcs" in rule.attrs and not rule.strings("srcs")):
+    if rule.guarded or ("srcs" in rule.attrs and not rule.strings("srcs")):
         directory.retire(kind, rule.name)
     elif rule.kind not in dict(directory.scope.common.aliases):
         # Merging would leave `imports` or `main` behind, and with them a rule that cannot be built.
