@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kubewright.buildfiles.model.buildfile import BuildFile
+from kubewright.buildfiles.model.globs import is_pattern
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
@@ -34,6 +35,15 @@ def survey(inputs: Inputs, options: Options) -> Project:
         if rule.kind in ("module", "workspace")
     ]
     modules = find_modules(inputs.index.workspace.root, inputs.read, inputs.listing)
+    required = {module for file in modules.files.values() for module in file.requires}
+    from_extension = {}
+    # Gazelle's own rule passes -bzlmod along with the extension's repositories. Without them, `static` knows none.
+    if module_rules and not options.repo_config and (options.bzlmod or options.external == "external"):
+        from kubewright.buildfiles.go import extension
+
+        extra = extension.required_modules(module_rules, inputs)
+        required |= extra
+        from_extension = extension.repositories(extra, module_rules, apparent_names) if options.bzlmod else {}
     return Project(
         name=next(filter(None, (rule.name for rule in named)), ""),
         apparent_names=apparent_names,
@@ -44,8 +54,9 @@ def survey(inputs: Inputs, options: Options) -> Project:
             )
             for rule in repositories
             if rule.kind == "go_repository"
-        },
-        go_requirements=sorted({module for file in modules.files.values() for module in file.requires}),
+        }
+        | from_extension,
+        go_requirements=sorted(required),
         go_roots=modules.roots,
         rules_go_version=_rules_go_version(repositories),
         ignored=_ignored(inputs),
@@ -75,7 +86,7 @@ def _rules_go_version(repositories: list[Rule]) -> tuple[int, ...]:
 
 def _ignored(inputs: Inputs) -> list[str]:
     inputs.stamp(".bazelignore")
-    patterns = [path for path in sorted(inputs.index.bazel_ignored()) if not re.search(r"[*?\[{\\]", path)]
+    patterns = [path for path in sorted(inputs.index.bazel_ignored()) if not is_pattern(path)]
     for rule in BuildFile("REPO.bazel", inputs.read("REPO.bazel"), "bzl").rules:
         if rule.kind == "ignore_directories" and rule.node:
             patterns += [node.value for node in walk(rule.node) if isinstance(node, String)]
