@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -56,9 +57,12 @@ class _Preview(Index):
         self._real, self._contents = real, contents
         self._origins = {new: old for old, new in moved.items()}
         listings = _listings(real, contents, moved)
-        for number, directory in enumerate(listings):
+        # Stand-ins share a parent unless they share a name: directories are the dearest thing to make and remove.
+        namesakes: Counter[str] = Counter()
+        for directory in listings:
             name = paths.base(real.workspace.path(directory))
-            workspace.stand_ins[directory] = f"{scratch}/{number}/{name}"
+            namesakes[name.casefold()] += 1
+            workspace.stand_ins[directory] = f"{scratch}/{namesakes[name.casefold()]}/{name}"
         for directory, listing in listings.items():
             stamp = 0
             if any(listing):
