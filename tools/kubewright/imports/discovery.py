@@ -22,11 +22,11 @@ from kubewright.imports.layout import (
 )
 from kubewright.index.go import go_files
 from kubewright.index.go_modules import find_modules, parse_mod_file
+from kubewright.index.packages import BUILD_NAMES
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import ancestors
 from kubewright.repo.settings.imports import ImportsSettings
 from kubewright.repo.text import decode
-
-BUILD_NAMES = ("BUILD.bazel", "BUILD")
 
 _PREFIX = rb"""(?m)^[ \t]*(?:#\s*gazelle:prefix[ \t]+|go_prefix\(\s*["'])([^\s"']+)"""
 _PYTHON_ROOT = rb"(?m)^[ \t]*#\s*gazelle:python_root\b"
@@ -96,7 +96,7 @@ def _likely_prefix(inputs: Inputs, modules: dict[str, str]) -> str:
     votes: Counter[str] = Counter()
     for name in sorted(names):
         if "." in name.partition("/")[0] and not f"{name}/".startswith(known) and not index.stamp(f"vendor/{name}"):
-            prefixes = [prefix for prefix in upwards(paths.parent(name)) if prefix]
+            prefixes = [prefix for prefix in ancestors(name) if prefix]
             votes.update(prefix for prefix in prefixes if paths.below(name, prefix) in packages)
     return max(votes, key=lambda prefix: (votes[prefix], -len(prefix)), default="")
 

@@ -12,15 +12,17 @@ from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs, Stamps, unchanged
 from kubewright.imports.fences import Fences
 from kubewright.imports.graph import Graph
-from kubewright.imports.layout import Layout, upwards
+from kubewright.imports.layout import Layout
 from kubewright.imports.restrictions import BOSS_FILE, TREES_FILE, Restrictions
 from kubewright.imports.violations import Inspector
+from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
 from kubewright.repo.findings import Finding
+from kubewright.repo.paths import directories_of
 from kubewright.repo.workspace import Workspace
 
 _NOTHING: Any = ({}, (), (), {}, None, ())
-_SHAPING = (".py", "go.mod", "pyproject.toml", "BUILD", "BUILD.bazel", BOSS_FILE, TREES_FILE)
+_SHAPING = (".py", "go.mod", "pyproject.toml", *BUILD_NAMES, BOSS_FILE, TREES_FILE)
 
 
 def examine(index: Index, directories: list[str], changed: list[str], state: bytes) -> tuple[Stamps, list[Any], bytes]:
@@ -62,7 +64,7 @@ def is_repository(workspace: Workspace) -> bool:
 
 
 def _ignore_stamps(index: Index, files: set[str]) -> Stamps:
-    deciding = {paths.join(above, ".gitignore") for file in files for above in upwards(paths.parent(file))}
+    deciding = {paths.join(above, ".gitignore") for above in directories_of(files)}
     return {path: index.file_stamp(path) for path in (*deciding, ".git/index", ".git/info/exclude") if files}
 
 

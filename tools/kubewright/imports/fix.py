@@ -8,12 +8,13 @@ from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports import labels
 from kubewright.imports.check import check, is_fixable
-from kubewright.imports.discovery import BUILD_NAMES, discover
+from kubewright.imports.discovery import discover
 from kubewright.imports.go import declarations
 from kubewright.imports.graph import Graph
 from kubewright.imports.preview import behind_links, preview
 from kubewright.imports.regeneration import regenerated
 from kubewright.imports.violations import misrouted
+from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
 from kubewright.repo.writes import Edit
 

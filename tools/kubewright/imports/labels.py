@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from kubewright.buildfiles.model.inputs import Inputs
-from kubewright.imports.discovery import BUILD_NAMES
 from kubewright.imports.layout import Layout
+from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
 from kubewright.starlark import labels
 from kubewright.starlark.attributes import policy

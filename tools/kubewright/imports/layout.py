@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from kubewright.buildfiles.model import paths
+from kubewright.repo.paths import ancestors
 
 STAGING = "staging/src"
 
@@ -76,10 +77,8 @@ class Layout(NamedTuple):
 
 def upwards(path: str) -> Iterator[str]:
     """A path, then each directory above it, the root last."""
-    while path:
-        yield path
-        path = paths.parent(path)
-    yield ""
+    yield path
+    yield from ancestors(path)
 
 
 def nearest(path: str, among: Container[str]) -> str | None:

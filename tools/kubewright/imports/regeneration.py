@@ -11,9 +11,9 @@ from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.plan import configured_options, is_bazel_workspace, plan
-from kubewright.imports.discovery import BUILD_NAMES
 from kubewright.imports.layout import nearest, upwards
 from kubewright.imports.preview import behind_links
+from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
 from kubewright.repo.errors import UserError
 from kubewright.repo.settings.build_files import BuildFilesSettings

@@ -12,10 +12,11 @@ from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports import labels
-from kubewright.imports.discovery import BUILD_NAMES
 from kubewright.imports.layout import upwards
 from kubewright.imports.move.relocation import Relocation
+from kubewright.index.packages import BUILD_NAMES
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import ancestors
 from kubewright.repo.workspace import BAZEL_ROOT_FILES
 from kubewright.starlark.labels import shorten
 
@@ -174,7 +175,7 @@ class LabelRewriter:
 
 def enclosing_package(relocation: Relocation, directory: str) -> str | None:
     """The nearest Bazel package above a directory that is not itself moving."""
-    for above in upwards(paths.parent(directory)):
+    for above in ancestors(directory):
         files, _, links = relocation.graph.index.listing(above)
         if not paths.within(above, relocation.old) and any(name in files + links for name in BUILD_NAMES):
             return above

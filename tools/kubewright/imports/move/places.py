@@ -9,6 +9,7 @@ from kubewright.buildfiles.model import paths
 from kubewright.imports.examination import git_ignored
 from kubewright.imports.layout import upwards
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import directories_of
 from kubewright.repo.workspace import Workspace
 
 
@@ -44,7 +45,7 @@ def moved_files(workspace: Workspace, old: str, new: str) -> dict[str, str]:
     if not moved:
         raise UserError(f"{old}: there are no files in it")
     filled = {paths.parent(path) for path in moved.values()}
-    passed = {above for directory in filled for above in upwards(directory)}
+    passed = directories_of(moved.values())
     others = (
         [path for path in _files(workspace, new) if path not in moved] if os.path.isdir(workspace.path(new)) else []
     )
