@@ -11,6 +11,7 @@ from typing import TextIO
 from kubewright.forge.branch import BaseBranch, LandingRefusedError
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.git import Git, GitError
+from kubewright.repo.paths import directories_of
 
 _MOVE = 'git update-ref -m "kubewright queue" "$1" "$3" "$2"'
 _MOVE_WITH_CHECKOUT = f'{_MOVE} && git read-tree -m -u "$2" "$3"'
@@ -20,6 +21,20 @@ def branch_heads(git: Git, *namespaces: str) -> dict[str, str]:
     """The commit of each full ref name under the namespaces."""
     lines = git.run("for-each-ref", "--format=%(refname) %(objectname)", *namespaces).split("\n")
     return dict(line.split(" ") for line in lines if line)
+
+
+def _untracked_in_the_way(checkout: Git, old: str, new: str) -> str | None:
+    """A file at, above or below a path that the move adds. Git itself would destroy one that is ignored."""
+    root = checkout.repo.working_dir
+    added = set(checkout.paths("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new))
+    folders = directories_of(added) - {""}
+    for path in sorted(added | folders):
+        place = os.path.join(root, path)
+        if os.path.lexists(place) and (path in added or os.path.islink(place) or not os.path.isdir(place)):
+            untracked = checkout.paths("--literal-pathspecs", "ls-files", "-z", "--others", "--", path)
+            if untracked:
+                return untracked[0]
+    return None
 
 
 class LocalBranch:
@@ -33,6 +48,9 @@ class LocalBranch:
             raise UserError("this repository has no branch with a commit yet; commit first")
         if name not in known:
             raise UserError(f'"{name}" is not a local branch{did_you_mean(name, known) or "; check the name"}')
+        # A move under another name would miss the branch's checkout, and its queue's lock.
+        if real := git.run("for-each-ref", "--format=%(symref:lstrip=2)", self._ref):
+            raise UserError(f'"{name}" is only another name for "{real}"; use that one')
 
     def tip(self) -> str:
         if os.path.exists(self._note):
@@ -95,10 +113,8 @@ class LocalBranch:
     def _require_room(self, checkout: Git, old: str, new: str) -> None:
         root = checkout.repo.working_dir
         advice = "move that work aside and run the command again, which will not repeat the tests"
-        # Git itself would overwrite a file that is ignored.
-        for path in checkout.paths("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new):
-            if os.path.isfile(os.path.join(root, path)):
-                raise UserError(f"{os.path.join(root, path)}: landing would overwrite this untracked file; {advice}")
+        if path := _untracked_in_the_way(checkout, old, new):
+            raise UserError(f"{os.path.join(root, path)}: landing would overwrite this untracked file; {advice}")
         self._refresh(checkout)
         try:
             checkout.run("read-tree", "-n", "-m", "-u", old, new)
