@@ -37,9 +37,11 @@ class Candidates:
     def stack(self, base: str, batches: Sequence[Sequence[Change]], *, at: int = 0, delay: int = 0) -> list[str]:
         """A commit for each change, each on top of the one before. Raises ConflictError.
 
-        Commits are dated `at`, or else by their inputs. A `delay` of some seconds makes the last one another commit.
+        Commits that are to land are dated `at`, and signed if the user's would be. Others are dated by their inputs.
+        A `delay` of some seconds makes the last one another commit.
         """
         commits, tip, date = [], base, self._origin(base)[0]
+        sign = bool(at) and self._signs
         for batch in batches:
             names = tuple(str(change.number or change.name) for change in batch)
             for change in batch:
@@ -48,9 +50,9 @@ class Candidates:
                 date = at or max(date, int(change.ready_at) or head_date) + (delay if change is batches[-1][-1] else 0)
                 landing = _landing(change, names)
                 if self._squash:
-                    tip = self._commit(tree, (tip,), squash_message(landing), date, author)
+                    tip = self._commit(tree, (tip,), squash_message(landing), date, author, sign)
                 else:
-                    tip = self._commit(tree, (tip, change.head), merge_message(landing), date, self._committer)
+                    tip = self._commit(tree, (tip, change.head), merge_message(landing), date, self._committer, sign)
                 commits.append(tip)
         return commits
 
@@ -73,15 +75,9 @@ class Candidates:
         listed = "".join(f"{revision}\n" for revision in (*heads, f"^{tip}")).encode()
         outside = set(self._git.run("rev-list", "--stdin", stdin=listed).split())
         found = {head: "" for head in heads if head not in outside}
-        shape = "--format=%H %(trailers:key=Merged-head,valueonly,separator=%x20)"
         # A change landed after its own history parted from the branch, so the search ends where they meet.
         bound = self._common_ancestor(tip, heads) if not found else []
-        log = self._git.run(
-            "rev-list", "--first-parent", f"-{_RECENT_COMMITS}", "--no-commit-header", shape, tip, *bound
-        )
-        for commit, *landed in (line.split() for line in log.split("\n") if line):
-            found |= {head: commit for head in landed if head in heads}
-        return found
+        return found | {head: commit for head, commit in self._landed(tip, *bound).items() if head in heads}
 
     def descends(self, commit: str, ancestor: str) -> bool:
         return not self._git.run("rev-list", "-1", ancestor, f"^{commit}")
@@ -94,9 +90,25 @@ class Candidates:
         except GitError:
             return []
 
+    def _with_squashed_ancestors(self, tip: str, head: str) -> str:
+        """The tip, as if the changes that a head is stacked on had been merged. A squash hides that from git."""
+        if not (landed := self._landed(tip, f"^{head}")):
+            return tip
+        below = [commit for commit in self._git.run("rev-list", head, f"^{tip}").split() if commit in landed]
+        return self._commit(f"{tip}^{{tree}}", (tip, *below), "", 0, self._committer) if below else tip
+
+    def _landed(self, *revisions: str) -> dict[str, str]:
+        """The heads that a queue has landed in a range of a branch, each with the commit that did it."""
+        shape = "--format=%H %(trailers:key=Merged-head,valueonly,separator=%x20)"
+        log = self._git.run(
+            "rev-list", "--first-parent", f"-{_RECENT_COMMITS}", "--no-commit-header", shape, *revisions
+        )
+        return {head: commit for commit, *heads in map(str.split, log.splitlines()) for head in heads}
+
     def _merge_trees(self, tip: str, head: str) -> tuple[str, list[str]]:
+        ours = self._with_squashed_ancestors(tip, head) if self._squash else tip
         try:
-            merged = self._git.run("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", tip, head)
+            merged = self._git.run("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, head)
         except GitError as error:
             if error.exit_status == 1 and error.stdout:
                 return "", list(filter(None, error.stdout.split("\0")[1:]))
@@ -107,19 +119,35 @@ class Candidates:
             raise
         return merged.rstrip("\0"), []
 
-    def _write_commit(self, tree: str, parents: tuple[str, ...], message: str, date: int, author: Person) -> str:
+    def _write_commit(
+        self, tree: str, parents: tuple[str, ...], message: str, date: int, author: Person, sign: bool = False
+    ) -> str:
         environment: dict[str, str] = {}
         for role, person in (("AUTHOR", author), ("COMMITTER", self._committer)):
             values = {"NAME": person.name, "EMAIL": person.email, "DATE": f"@{date} +0000"}
             environment |= {f"GIT_{role}_{key}": value for key, value in values.items()}
         options = [word for parent in parents for word in ("-p", parent)]
-        command = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", *options, tree]
-        return self._git.run(*command, stdin=message.encode(errors="replace"), env=environment)
+        command = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", *options, *(["--gpg-sign"] if sign else []), tree]
+        try:
+            return self._git.run(*command, stdin=message.encode(errors="replace"), env=environment)
+        except GitError as error:
+            if not sign:
+                raise
+            raise UserError(
+                f"commit.gpgSign is set, but git could not sign: {' '.join(error.stderr.split())}; "
+                "mend that and run the command again, which will not repeat the tests"
+            ) from None
 
     def _read_origin(self, commit: str) -> tuple[int, Person]:
         shown = self._git.run("rev-list", "-1", "--no-commit-header", "--format=%ct%x00%an%x00%ae", commit)
         date, name, email = shown.split("\0")
         return int(date or 0), Person(name, email) if name else self._committer
+
+    @cached_property
+    def _signs(self) -> bool:
+        """A committer that was given is not the user, whose key it would be."""
+        asked = self._git.run("config", "--type=bool", "--default=false", "commit.gpgSign")
+        return asked == "true" and not self._given_committer
 
     @cached_property
     def _committer(self) -> Person:
