@@ -80,6 +80,56 @@ def test_commit_messages_become_release_notes_and_cannot_forge_an_approval(proje
     assert project.run("notes", "draft", f"{start}..main", "--offline").stdout.count("There is a flag.") == 1
 
 
+def test_two_names_for_one_commit_are_one_change(project):
+    project.git("branch", "twin", "a")
+    project.git("branch", "bad-twin", "bad")
+    project.git("branch", "empty", "main")
+    arguments = ("queue", "run", "--base", "main", "--test", NO_BAD_FILES, "a", "twin", "a", "empty", "bad", "bad-twin")
+    lines = [line.partition(" (exit")[0] for line in project.run(*arguments).stdout.splitlines()]
+    assert lines[:-1] == [
+        "merged empty (already in the base)",
+        "merged a",
+        "merged twin (the same as a)",
+        "rejected bad: the test run failed",
+        "rejected bad-twin: the test run failed",
+    ]
+    assert merges(project) == ["Merge branch 'a'"]
+
+
+@pytest.mark.parametrize(("method", "max_batch"), [("merge", 2), ("squash", 2), ("squash", 1)])
+def test_a_stack_lands_from_the_bottom_and_its_top_may_undo_what_is_below(project, method, max_batch):
+    make_branches(project, {"top": {"b": None, "README": "final\n"}}, parent="refs/heads/b")
+    project.write({"kubewright.toml": f"[queue]\nmax-batch = {max_batch}\n"})
+    assert project.run(*command("--method", method, "top", "b")).json()["merged"] == ["b", "top"]
+    assert project.git("rev-parse", "main^{tree}") == project.git("rev-parse", "top^{tree}")
+
+
+def test_a_branch_that_brings_in_a_rejected_one_describes_it_too(project):
+    make_branches(project, {"cure": {"bad-one": None, "cure": ""}}, parent="refs/heads/bad")
+    project.write({"kubewright.toml": "[queue]\nmax-batch = 1\n"})
+    report = project.run(*command("bad", "cure", "a")).json()
+    assert (report["merged"], report["rejected"][0]["change"]) == (["cure", "a"], "bad")
+    assert "Change bad\n\nChange cure" in project.git("log", "-1", "--format=%B", "main~")
+
+
+def test_what_lands_is_signed_if_the_user_signs_commits(project, tmp_path):
+    signer = tmp_path / "signer"
+    project.git("config", "commit.gpgSign", "true")
+    project.git("config", "gpg.program", str(signer))
+    result = project.run(*command("a"))
+    assert (result.status, merges(project)) == (2, []) and "git could not sign" in result.stderr
+    signer.write_text("#!/bin/sh\ncat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo sealed\n")
+    signer.chmod(0o755)
+    assert project.run(*command("a")).json() == {"merged": ["a"], "rejected": [], "test_runs": 0}
+    assert "\ngpgsig sealed\n" in project.git("cat-file", "commit", "main")
+
+
+def test_a_base_that_only_points_to_another_branch_is_refused(project):
+    project.git("symbolic-ref", "refs/heads/trunk", "refs/heads/main")
+    result = project.run("queue", "run", "--base", "trunk", "--test", "true", "a")
+    assert result.status == 2 and '"trunk" is only another name for "main"' in result.stderr
+
+
 def test_a_junit_report_names_the_test_and_only_that_test_is_rerun(project, tmp_path):
     script = f"""echo "[$KUBEWRIGHT_TARGETS]" >> {tmp_path}/runs; {NO_BAD_FILES} || {{ mkdir out; echo '<testsuite>
         <testcase name="fine"/><testcase classname="db" name="test_x"><failure/></testcase></testsuite>' > out/r.xml
@@ -180,6 +230,22 @@ def test_work_begun_during_the_test_is_not_overwritten_even_if_ignored(project, 
     assert (project.run(*arguments).status, project.read(path), merges(project)) == (2, "mine\n", [])
     project.git("stash", "--all")
     assert project.run(*arguments).json() == {"merged": ["b"], "rejected": [], "test_runs": 0}
+
+
+@pytest.mark.parametrize(("mine", "theirs"), [("out", "out/file"), ("out/deep/file", "out"), ("sub/out", "sub")])
+def test_ignored_work_is_kept_where_a_file_and_a_directory_change_places(project, mine, theirs):
+    project.write({".git/info/exclude": "out\n", mine: "mine"})
+    make_branches(project, {"swap": {theirs: ""}})
+    result = project.run(*command("swap"))
+    assert (result.status, project.read(mine), merges(project)) == (2, "mine", [])
+    assert f"{mine}: landing would overwrite" in result.stderr
+    project.write({mine: None})
+    assert project.run(*command("swap")).status == 0
+
+
+def test_a_tracked_file_can_become_a_directory(project):
+    make_branches(project, {"swap": {"README/index": "moved"}})
+    assert (project.run(*command("swap")).status, project.read("README/index")) == (0, "moved")
 
 
 def test_each_run_gets_a_clean_tree_and_a_dry_run_moves_nothing(project):

@@ -10,8 +10,8 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from kubewright.cli.output import print_json
 from kubewright.cli.queue_progress import Progress
+from kubewright.cli.queue_report import print_report, summarize
 from kubewright.forge.branch import BaseBranch
 from kubewright.forge.local import LocalBranch, RehearsedBranch
 from kubewright.repo.config import FILE_NAME
@@ -54,12 +54,13 @@ def run(arguments: argparse.Namespace) -> int:
         stack.enter_context(_runs_ended(engine, tests))
         with Progress(name) as progress:
             step = _settle(engine, branches, progress)
-        _report(step, branches.names, progress, arguments)
+        report = summarize(step, branches, progress)
+        print_report(report, arguments.format, arguments.dry_run)
         # The verdicts have been delivered. Naming a rejected branch again is a request to try it again.
         sys.stdout.flush()
         for verdict in (*step.merged, *step.rejected):
             engine.retry(verdict.change.name)
-    return int(len(step.merged) < len(branches.names))
+    return int(bool(report.rejected or report.waiting))
 
 
 def _settings(workspace: Workspace, arguments: argparse.Namespace) -> QueueSettings:
@@ -87,41 +88,14 @@ def _runs_ended(engine: Engine, tests: LocalTests) -> Iterator[None]:
 
 def _settle(engine: Engine, branches: Branches, progress: Progress) -> Step:
     engine.recheck()
+    rejected: set[str] = set()
     while True:
-        changes = branches.read()
+        changes = branches.read(rejected)
         step = engine.step(changes, branches.is_current)
         progress.show(step)
-        if not step.running and branches.read() == changes:
+        rejected = {verdict.change.head for verdict in step.rejected}
+        if not step.running and branches.read(rejected) == changes:
             return step
         handles, deadline = [run.handle or "" for run in step.running], time.monotonic() + _LOOK_SECONDS
         while handles and time.monotonic() < deadline and not any(map(engine.runner.poll, handles)):
             time.sleep(_POLL_SECONDS)
-
-
-def _report(step: Step, names: list[str], progress: Progress, arguments: argparse.Namespace) -> None:
-    waiting = [change.name for change in step.waiting]
-    reasons = {verdict.change.name: verdict.reason for verdict in (*step.merged, *step.rejected)}
-    merged = [verdict.change.name for verdict in step.merged]
-    rejected = {name: reasons.get(name, "the branch was deleted") for name in names if name not in {*merged, *waiting}}
-    if arguments.format == "json":
-        report: dict[str, object] = {
-            "merged": merged,
-            "rejected": [{"change": name, "reason": reason} for name, reason in rejected.items()],
-            "test_runs": progress.runs,
-        }
-        extras = {"flaky": sorted(progress.flaky), "waiting": waiting, "paused": step.paused and step.paused.reason}
-        print_json(report | {key: value for key, value in extras.items() if value})
-        return
-    merge, reject = ("would merge", "would reject") if arguments.dry_run else ("merged", "rejected")
-    for name in merged:
-        print(f"{merge} {name}")
-    for name, reason in rejected.items():
-        print(f"{reject} {name}: {reason}")
-    for target, log in sorted(progress.flaky.items()):
-        print(f"flaky: {target} failed and then passed; see {log}")
-    if step.paused and waiting:
-        print(f"paused: {step.paused.reason}")
-        print(f"still waiting: {', '.join(waiting)}; mend the base, or name the branch that does with --urgent")
-    runs = f"{progress.runs} test run{'' if progress.runs == 1 else 's'}"
-    rehearsal = "; a dry run, so nothing moved" if arguments.dry_run else ""
-    print(f"{len(merged)} merged, {len(rejected)} rejected, {runs}{rehearsal}")

@@ -37,21 +37,33 @@ class Branches:
                 self._sources[name] = source
         if not self._sources:
             raise UserError(f'"{base.name}" is the base; name the branches to land on it')
-        self._changes: dict[tuple[str, str], Change] = {}
+        self._commits: dict[str, list[_Commit]] = {}
+        """For each head, those that the base lacked when it was first seen, oldest first."""
+        self.aliases: dict[str, str] = {}
+        """At the last reading, for each name that shared its head, the first name, which stands for it."""
 
     @property
     def names(self) -> list[str]:
         return list(self._sources)
 
-    def read(self) -> list[Change]:
-        """The changes as they are now. A branch that has been deleted is left out."""
-        heads, tip = self._heads(), None
-        commits = set(heads.values())
+    def read(self, rejected: Collection[str] = ()) -> list[Change]:
+        """The changes as they are now, each after those it is stacked on. A deleted branch is left out.
+
+        A branch that is stacked on one of the `rejected` heads would bring its commits in, and so describes them too.
+        """
+        heads = self._heads()
+        if unseen := set(heads.values()) - self._commits.keys():
+            tip = self._base.tip()
+            self._commits |= {head: self._read_commits(head, tip) for head in unseen}
+        names = {head: name for name, head in reversed(heads.items())}
+        self.aliases = {name: names[head] for name, head in heads.items() if names[head] != name}
+        standing = names.keys() - rejected
+        changes: dict[str, Change] = {}
         for name, head in heads.items():
-            if (name, head) not in self._changes:
-                tip = tip or self._base.tip()
-                self._changes[name, head] = self._describe(name, head, tip, commits)
-        return [self._changes[name, head] for name, head in heads.items()]
+            for each in (*(commit.id for commit in self._commits[head] if commit.id in names), head):
+                if each not in changes:
+                    changes[each] = self._describe(names[each], each, standing, name in self._urgent)
+        return list(changes.values())
 
     def is_current(self, change: Change) -> bool:
         source = self._sources[change.name]
@@ -62,18 +74,16 @@ class Branches:
         heads = {name: refs.get(source) if "/" in source else source for name, source in self._sources.items()}
         return {name: head for name, head in heads.items() if head}
 
-    def _describe(self, name: str, head: str, tip: str, heads: Collection[str]) -> Change:
-        commits = self._commits(head, tip)
+    def _describe(self, name: str, head: str, heads: Collection[str], urgent: bool) -> Change:
         # The commits of a branch that this one is stacked on are told of in that branch's merge.
-        if below := [commit.id for commit in commits if commit.id != head and commit.id in heads]:
-            commits = self._commits(head, tip, *below)
-        commits = [commit for commit in commits if " " not in commit.parents]
+        below = [commit.id for commit in self._commits[head] if commit.id != head and commit.id in heads]
+        told = {commit.id for other in below for commit in self._commits[other]}
+        commits = [commit for commit in self._commits[head] if commit.id not in told and " " not in commit.parents]
         title, description = describe_commits([commit.message for commit in commits])
         author = commits[0].author if commits else ""
-        return Change(name, head, title or name, description, author=author, priority=int(name in self._urgent))
+        return Change(name, head, title or name, description, author=author, priority=int(urgent))
 
-    def _commits(self, head: str, *known: str) -> list[_Commit]:
-        """Oldest first."""
+    def _read_commits(self, head: str, tip: str) -> list[_Commit]:
         shape = ["--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%P%x00%an%x00%B%x00"]
-        fields = self._git.run("rev-list", *shape, "--topo-order", "--reverse", head, "--not", *known).split("\0")
+        fields = self._git.run("rev-list", *shape, "--topo-order", "--reverse", head, f"^{tip}").split("\0")
         return [_Commit(fields[at].strip(), *fields[at + 1 : at + 4]) for at in range(0, len(fields) - 3, 4)]
