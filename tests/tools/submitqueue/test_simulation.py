@@ -1,3 +1,4 @@
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
@@ -6,8 +7,9 @@ from kubewright.repo.workspace import Workspace
 from kubewright.submitqueue.simulation.contest import measure
 from kubewright.submitqueue.simulation.history import replay
 from kubewright.submitqueue.simulation.ours import Kubewright
-from kubewright.submitqueue.simulation.rivals import RIVALS
-from kubewright.submitqueue.simulation.workload import Ci, Workload
+from kubewright.submitqueue.simulation.rivals import RIVALS, Train
+from kubewright.submitqueue.simulation.workload import Ci, Submission, Workload
+from kubewright.submitqueue.simulation.world import World
 
 QUEUES = {name: settings[-1] for name, settings in RIVALS.items()} | {"kubewright": Kubewright}
 
@@ -21,6 +23,29 @@ def test_a_change_that_comes_alone_waits_for_one_run(name):
 def test_zuul_merges_a_change_for_each_worker_and_run_when_nothing_fails():
     score = measure("", QUEUES["Zuul, GitHub"], Workload(Ci.SUITE, workers=4, bad=0, flaky=0), 40, [1])
     assert (score.merged_per_hour, score.worker_minutes_per_merge) == pytest.approx((4 * 60 / 32, 32))
+
+
+def lanes_queue(**settings):
+    return partial(Train, **{"batch": 2, "split": 2, "depth": 50, "lanes": True} | settings)
+
+
+def test_the_queue_with_lanes_does_not_test_the_half_that_must_be_red():
+    world = World(Workload(Ci.STATUS, workers=1, flaky=0), seed=1)
+    queue = lanes_queue()(world)
+    for number, (group, breaks) in enumerate([("group 00", None), ("group 01", "group 01")]):
+        queue.arrive(Submission(number, frozenset({group}), breaks, 1 << number))
+    world.land = world.eject = (settled := []).append
+    for run, failed in ((1, {"group 01"}), (2, set())):
+        queue.act()
+        world.cancel(run)
+        queue.finish(run, frozenset(), frozenset(failed))
+    queue.act()
+    assert (len(settled), world.free) == (2, 1)
+
+
+def test_the_queue_with_lanes_gains_by_splitting_a_red_batch_before_it_is_at_the_front():
+    patient, eager = (measure("", lanes_queue(eager=eager), Workload(), 300, [1]) for eager in (False, True))
+    assert eager.merged_per_hour > 1.1 * patient.merged_per_hour
 
 
 @pytest.mark.parametrize("ci", Ci)

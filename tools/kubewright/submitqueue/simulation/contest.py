@@ -12,7 +12,7 @@ from kubewright.submitqueue.simulation.world import World
 
 OURS = "kubewright"
 # Rivals are tuned on seeds that are never measured: all settings briefly, then the best few for longer.
-_HEATS = ((-1, 150, 4), (-2, 600, 1))
+_HEATS = ((-1, 200, 6), (-2, 600, 1))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import product
+from itertools import islice, product
 from operator import or_, xor
 
 from kubewright.submitqueue.simulation.workload import Ci, Submission
@@ -76,6 +76,8 @@ class _Car:
     passed: bool | None = None
     doubtful: bool = False
     """It came of a split, and the culprit has not been found."""
+    others: tuple["_Car", ...] = ()
+    """For the last part of a split batch, the other parts."""
 
 
 class Train:
@@ -83,14 +85,17 @@ class Train:
 
     With one car at a time this is bors; with one change a car, Zuul and GitHub; with `lanes`, a car minds only those
     ahead that share a group, as in the hosted queues. `depth` limits how many cars a run may be stacked on.
+    With `eager`, a red batch is split wherever it stands. With `alike`, a batch takes changes with the same groups.
     """
 
-    def __init__(self, world: World, batch: int, split: int, depth: int, lanes: bool) -> None:
+    def __init__(
+        self, world: World, batch: int, split: int, depth: int, lanes: bool, eager: bool = False, alike: bool = False
+    ) -> None:
         self._world, self._size, self._split, self._depth, self._lanes = world, batch, split, depth, lanes
+        self._eager, self._alike = eager, alike
         self._line: list[Submission] = []
         self._cars: list[_Car] = []
         self._base: dict[str, int] = {}
-        self._red: set[int] = set()
 
     def arrive(self, change: Submission) -> None:
         self._line.append(change)
@@ -113,10 +118,11 @@ class Train:
             depth = max((depths.get(lane, 0) for lane in car.lanes), default=0)
             with_car = {lane: inputs.get(lane, 0) ^ mark for lane, mark in car.marks.items()}
             self._retarget(car, hash(tuple(with_car.values())) if blocked.isdisjoint(car.lanes) else None)
-            if car.passed is not None and not depth:
-                self._retire(position)
+            red_batch = car.passed is False and len(car.changes) > 1
+            if (car.passed is not None and not depth) or (red_batch and self._eager):
+                self._retire(position, at_front=not depth)
                 return False
-            if car.inputs is None or (car.passed is False and len(car.changes) > 1):
+            if car.inputs is None or red_batch:
                 blocked |= car.lanes
             elif car.passed is not False:
                 inputs |= with_car
@@ -137,8 +143,10 @@ class Train:
         if not self._line or free <= 0:
             return False
         size = min(self._size, math.ceil(len(self._line) / free))
-        self._cars.append(self._car(self._line[:size]))
-        del self._line[:size]
+        fitting = (change for change in self._line if not self._alike or change.groups == self._line[0].groups)
+        self._cars.append(self._car(list(islice(fitting, size))))
+        for change in self._cars[-1].changes:
+            self._line.remove(change)
         return True
 
     def _car(self, changes: list[Submission]) -> _Car:
@@ -152,13 +160,13 @@ class Train:
     def _retarget(self, car: _Car, inputs: int | None) -> None:
         if inputs != car.inputs:
             self._stop(car)
-            # The last part of a split batch needs no run to be known red, and is split again at once.
-            car.inputs, car.passed = (
-                inputs,
-                False if self._lanes and len(car.changes) > 1 and inputs in self._red else None,
-            )
+            car.inputs, car.passed = inputs, None
+        # The last part of a red batch needs no run once the other parts have passed.
+        if inputs is not None and car.passed is None and car.others and all(other.passed for other in car.others):
+            self._stop(car)
+            car.passed = False
 
-    def _retire(self, position: int) -> None:
+    def _retire(self, position: int, at_front: bool) -> None:
         car = self._cars.pop(position)
         if car.passed:
             self._world.land(car.changes)
@@ -169,10 +177,13 @@ class Train:
             for other in self._cars:
                 other.doubtful = False
         else:
-            self._red.add(car.inputs or 0)
             size = math.ceil(len(car.changes) / self._split)
             parts = [car.changes[start : start + size] for start in range(0, len(car.changes), size)]
-            self._cars[position:position] = [replace(self._car(part), doubtful=True) for part in parts]
+            *others, last = (replace(self._car(part), doubtful=True) for part in parts)
+            self._cars[position:position] = [
+                *others,
+                replace(last, others=tuple(others) if self._lanes and at_front else ()),
+            ]
 
     def _start(self, car: _Car) -> None:
         position = self._cars.index(car)
@@ -200,9 +211,15 @@ RIVALS: dict[str, list[Maker]] = {
     "bors": [partial(Train, batch=batch, split=2, depth=0, lanes=False) for batch in _SIZES],
     "Zuul, GitHub": [partial(Train, batch=1, split=2, depth=depth, lanes=False) for depth in (10, 20, 50)],
     "Lanes and batches": [
-        partial(Train, batch=batch, split=split, depth=depth, lanes=True)
-        for batch, split, depth in product((1, *_SIZES), (2, 4), (4, 12, 50))
-        if split == 2 or batch > 2
+        *(
+            partial(Train, batch=batch, split=split, depth=depth, lanes=True)
+            for batch, split, depth in product((1, *_SIZES), (2, 4), (4, 12, 50))
+            if split == 2 or batch > 2
+        ),
+        *(
+            partial(Train, batch=batch, split=2, depth=50, lanes=True, eager=True, alike=alike)
+            for batch, alike in product(_SIZES, (False, True))
+        ),
     ],
 }
 """The settings that each rival is tried with. It is shown at its best."""
