@@ -82,6 +82,7 @@ func f(items []queue.Item) int {
 }""",
     "local": "func f(store int) (queue.Item, int) { return queue.New(), store }",
     "elsewhere": "func f(store int) int { return store }\n\nvar _ = queue.New()",
+    "receiver": "type T[E any] []E\n\nfunc (*T[store]) f() { queue.New() }",
     "global": "var store = queue.New()",
     "builtin": "var _ = new(queue.Item)",
     "long": "func aFunctionOnOneLine(first, second, third queue.Item) (queue.Item, int) { return first, 1234567890 }",
@@ -148,7 +149,7 @@ def test_a_qualifier_is_renamed_unless_the_new_name_is_taken(repo):
     write_project(repo)
     move(repo, "pkg/queue", "pkg/store")
     aliased = {path.parent.name for path in repo.root.rglob("a.go") if 'queue "' in path.read_text()}
-    assert aliased == {"local", "global", "sibling", "rival", "long"}
+    assert aliased == {"local", "receiver", "global", "sibling", "rival", "long"}
     assert 'var queue = store.New() // queue.New\n\treturn queue.Size + len("queue.New")' in repo.read(
         "pkg/shadows/a.go"
     )
@@ -173,6 +174,21 @@ def test_fixed_imports_build_and_are_as_gofmt_leaves_them(repo):
     )
     repo.write(staged_modules() | {"pkg/a/a.go": go("a", *wrong, body="var _ v1.Pod")})
     assert repo.run("imports", "fix").status == 0
+    assert run(repo.root, "gofmt", "-d", ".") == ""
+    build_and_vet(repo)
+
+
+@pytest.mark.parametrize(
+    ("shadows", "kept"), [([], ["corev1"]), (["corev1"], ["old"]), (["old", "corev1"], ["corev1", "old"])]
+)
+def test_two_aliases_become_one_unless_each_is_shadowed_where_the_other_is_used(repo, shadows, kept):
+    functions = {"old": "func f(old int) { _ = corev1.Pod{} }", "corev1": "func g(corev1 int) { _ = old.Pod{} }"}
+    body = "\n\n".join(["type T struct {\na old.Pod // one\nb corev1.Pod // two\n}", *map(functions.get, shadows)])
+    imports = f'old "{MAIN}/{API}/core/v1"', 'corev1 "example.io/api/core/v1"'
+    repo.write(staged_modules() | {"pkg/a/a.go": go("a", *imports, body=body)})
+    run(repo.root, "gofmt", "-w", ".")
+    assert repo.run("imports", "fix").status == 0
+    assert re.findall(r'(\w+) "example.io', repo.read("pkg/a/a.go")) == kept
     assert run(repo.root, "gofmt", "-d", ".") == ""
     build_and_vet(repo)
 

@@ -9,7 +9,7 @@ from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports import labels
 from kubewright.imports.check import check, is_fixable
 from kubewright.imports.discovery import discover
-from kubewright.imports.go import declarations
+from kubewright.imports.go.duplicates import republished
 from kubewright.imports.graph import Graph
 from kubewright.imports.preview import behind_links, preview
 from kubewright.imports.regeneration import regenerated
@@ -38,7 +38,7 @@ def fix_edits(index: Index) -> list[Edit]:
 
 def _fixed(graph: Graph, path: str, data: bytes) -> bytes:
     if path.endswith(".go"):
-        return declarations.rewrite(data, lambda spec: (spec.name, graph.published_go(spec.path)), graph.qualifier)
+        return republished(data, graph.published_go, graph.qualifier)
 
     from kubewright.imports.python.statements import Renaming, rewrite
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -61,7 +62,8 @@ def rewrite(data: bytes, change: Callable[[Spec], tuple[str, str]], package_name
     data = spliced(data, (_respelt(data, old[number], *new[number]) for number in changed))
     paths = {new[number][1] for number in changed}
     while repeated := _repeated(found := specs(data), paths, package_name):
-        data = _without(data, *repeated)
+        # A comment above an import would be left standing above another, or become the preamble of "C".
+        data = _without(data, *sorted(repeated, key=partial(_has_comment_above, data)))
     touched = {spec.declaration for spec in found if spec.grouped and spec.path in paths}
     return spliced(data, [*(_tidied(data, start) for start in touched), *_aligned_singles(data, found)])
 
@@ -96,6 +98,11 @@ def _repeated(found: list[Spec], paths: set[str], package_name: Callable[[str], 
             if first is not spec:
                 return spec, first
     return None
+
+
+def _has_comment_above(data: bytes, spec: Spec) -> bool:
+    end = data.rfind(b"\n", 0, spec.start)
+    return end > 0 and data[data.rfind(b"\n", 0, end) + 1 : end].lstrip().startswith((b"//", b"/*"))
 
 
 def _without(data: bytes, spec: Spec, kept: Spec) -> bytes:

@@ -33,11 +33,24 @@ def renamed(data: bytes, old: bytes, new: bytes, in_package: Callable[[bytes], b
     head, mask = HEAD.match(data), masked(data)
     if head is None or in_package(new):
         return None
-    uses, others = _occurrences(mask, old, head.end())
     rivals, declared = _occurrences(mask, new, head.start(3))
     if declared and (declared[0] < head.end() or new.decode() in _PREDECLARED.split()):
         return None
-    if others or declared:
+    return _replaced(data, mask, head.end(), old, new, rivals, shadowed=bool(declared))
+
+
+def merged(data: bytes, old: bytes, new: bytes) -> bytes | None:
+    """As `renamed`, for a file that imports the package under both names."""
+    head = HEAD.match(data)
+    return head and _replaced(data, masked(data), head.end(), old, new, [], shadowed=True)
+
+
+def _replaced(
+    data: bytes, mask: bytes, start: int, old: bytes, new: bytes, rivals: list[int], *, shadowed: bool
+) -> bytes | None:
+    """`rivals` are where `new` may mean another package, and `shadowed` is whether a function may declare it."""
+    uses, others = _occurrences(mask, old, start)
+    if others or shadowed:
         from kubewright.imports.go.scopes import Scopes
 
         scopes = Scopes(data)
@@ -45,7 +58,7 @@ def renamed(data: bytes, old: bytes, new: bytes, in_package: Callable[[bytes], b
         rivals = [position for position in rivals if not scopes.is_local(new, position)]
         if not scopes.is_sound or any(scopes.is_local(new, position) for position in uses):
             return None
-    return None if rivals else realigned(data, mask, [(start, start + len(old), new) for start in uses])
+    return None if rivals else realigned(data, mask, [(use, use + len(old), new) for use in uses])
 
 
 def declares(data: bytes, name: bytes) -> bool:

@@ -64,6 +64,12 @@ def _type_parameters(node: Node) -> Iterator[bytes]:
     parameters = node.child_by_field_name("type_parameters")
     for parameter in parameters.named_children if parameters else ():
         yield from (name.text or b"" for name in parameter.children_by_field_name("name"))
+    # A method declares its type's parameters anew, as in `func (l List[T]) Len()`.
+    pending = [*filter(None, [node.child_by_field_name("receiver")])]
+    for part in pending:
+        pending += part.named_children
+        if part.type == "type_arguments":
+            yield from _names(part)
 
 
 def _declared_by(node: Node | None) -> Iterator[bytes]:
