@@ -28,7 +28,10 @@ def fixed(repo, name, source):
         ('import (\n\tv1 "WRONG"\n\t"RIGHT"\n)', 'import (\n\tv1 "RIGHT"\n)'),
         ('import "RIGHT"\n\nimport "WRONG"', 'import "RIGHT"'),
         ('import "RIGHT"\n\nimport (\n\t"WRONG"\n)\nimport "os"', 'import "RIGHT"\n\nimport "os"'),
-        ('import (\n\tb "WRONG"\n\ta "RIGHT"\n)', 'import (\n\ta "RIGHT"\n\tb "RIGHT"\n)'),
+        ('import (\n\tb "WRONG"\n\ta "RIGHT"\n)', 'import (\n\ta "RIGHT"\n)'),
+        ('import (\n\t_ "RIGHT"\n\t"WRONG"\n)', 'import (\n\t"RIGHT"\n)'),
+        ('import (\n\t. "WRONG"\n\t"RIGHT"\n)', 'import (\n\t"RIGHT"\n\t. "RIGHT"\n)'),
+        ('import (\n\t"RIGHT"\n\t// why\n\t"WRONG"\n\t"os"\n)', 'import (\n\t// why\n\t"RIGHT"\n\t"os"\n)'),
         ('import ("WRONG"; "bytes")', 'import (\n\t"bytes"\n\t"RIGHT"\n)'),
     ],
 )
@@ -103,3 +106,18 @@ def test_what_cannot_be_fixed_is_reported(repo):
     result = repo.run("imports", "fix")
     assert (result.status, result.stdout) == (1, f"{API}/a/a.go\n")
     assert "from the main repository" in result.stderr
+
+
+@pytest.mark.parametrize("route", [API, "vendor/example.io/api"])
+def test_a_main_module_need_not_be_at_the_root(repo, route):
+    files = staged_modules() | {"pkg/a/a.go": go("a", f"{MAIN}/{route}/core/v1")}
+    repo.write({f"backend/{path}": content for path, content in files.items()})
+    assert repo.run("imports", "fix").stdout == "backend/pkg/a/a.go\n"
+    assert repo.read("backend/pkg/a/a.go") == go("a", RIGHT)
+
+
+def test_python_in_another_encoding_is_cut_at_the_right_bytes(repo):
+    source = b"# coding: latin-1\nname = '\xe9\xe9'; from %bkit import a\n"
+    repo.write({"staging/src/kit/__init__.py": "", "main.py": source % b"staging.src."})
+    assert repo.run("imports", "fix").status == 0
+    assert (repo.root / "main.py").read_bytes() == source % b""

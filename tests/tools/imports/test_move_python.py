@@ -98,3 +98,12 @@ def test_moving_there_and_back_restores_the_tree(users, way):
         move(repo, "src/app/old", new)
         move(repo, new, "src/app/old")
         assert snapshot(repo.root) == before
+
+
+def test_a_project_keeps_its_own_package_when_a_namesake_in_another_moves(repo):
+    project = {"pyproject.toml": "", "src/app/__init__.py": "", "src/app/old/__init__.py": ""}
+    project |= {"tests/test_old.py": "import app.old\n"}
+    repo.write({f"{home}/{path}": content for home in "abc" for path, content in project.items()})
+    assert repo.run("imports", "why", "b/tests", "b/src/app/old").status == 0
+    result = repo.run("imports", "move", "b/src/app/old", "b/src/app/fresh", "--format", "json")
+    assert result.json()["changed"] == ["b/tests/test_old.py"]

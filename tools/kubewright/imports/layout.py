@@ -49,6 +49,11 @@ class Layout(NamedTuple):
         name = paths.below(path, self.python_root_of(path)).removesuffix(".py")
         return f"/{name}".removesuffix("/__init__")[1:].replace("/", ".")
 
+    def roots_near(self, directory: str) -> tuple[str, ...]:
+        """The source roots that a directory's imports try: its own first, then those that part from its path latest."""
+        own, above = nearest(directory, self.python_roots), {*upwards(directory)}
+        return tuple(sorted(self.python_roots, key=lambda root: (root != own, -len(nearest(root, above) or ""))))
+
     def python_package(self, file: str) -> str:
         """The dotted name that a file's relative imports start from."""
         return self.python_name(paths.join(paths.parent(file), "__init__.py"))
@@ -63,6 +68,16 @@ class Layout(NamedTuple):
             module = nearest(inside, self.declared)
             if module and not paths.within(name, self.modules[module]):
                 return paths.join(self.modules[module], paths.below(inside, module))
+        return self._beyond_inner_module(name) if STAGING in name or "/vendor/" in name else name
+
+    def _beyond_inner_module(self, name: str) -> str:
+        """The same for a path through the staging/ or vendor/ of a module that is not at the root."""
+        for home, module in self.modules.items():
+            if home and paths.within(name, f"{module}/vendor") and "/vendor/" in name:
+                return name.rpartition("/vendor/")[2]
+            if home and paths.within(name, f"{module}/{STAGING}"):
+                place = paths.join(home, paths.below(name, module))
+                return self.go_name(place) if nearest(place, self.declared) else name
         return name
 
     def published_python(self, name: str) -> str:

@@ -47,11 +47,11 @@ class Relocation:
 
     def python(self, name: str, file: str) -> str:
         """The new dotted name of a module, or of a member of one, that a file imports."""
-        relative, own = name.replace(".", "/"), self.before.python_root_of(file)
+        relative = name.replace(".", "/")
         top = relative.partition("/")[0]
         if top in sys.stdlib_module_names:
             return name
-        for root in [own] if self._provides(own, top) else [own, *self.before.python_roots]:
+        for root in self.graph.roots_near(paths.parent(file)):
             path = paths.join(root, relative)
             if paths.within(path, self.old) and self._holds_module(path, root):
                 direct = root == self.before.python_root_of(path)
@@ -59,6 +59,9 @@ class Relocation:
                 if direct or is_staged(moved) or not paths.within(moved, self.path(root)):
                     return self.after.python_name(moved)
                 return paths.below(moved, self.path(root)).replace("/", ".")
+            # A package hides its namesakes under the later roots.
+            if self._provides(root, top):
+                break
         return name
 
     def relative(self, written: str, directory: str) -> str:

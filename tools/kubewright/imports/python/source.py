@@ -1,6 +1,7 @@
 """A Python file's import statements, and their places in its bytes."""
 
 import ast
+import tokenize
 import warnings
 from itertools import accumulate
 
@@ -16,6 +17,7 @@ class Source:
         self._lines = data.splitlines(keepends=True)
         self._starts = [0, *accumulate(map(len, self._lines))]
         self.tree = _parsed(data)
+        self._encoding = tokenize.detect_encoding(iter(self._lines).__next__)[0] if self.tree else "utf-8"
         # Syntax older or newer than this interpreter's is no obstacle to reading the imports alone.
         lines = () if self.tree else sorted({found[0] for found in scan(data).imports})
         trees = [self.tree] if self.tree else [*map(self._statement_at, lines)]
@@ -27,6 +29,10 @@ class Source:
         return self._offset(node.lineno, node.col_offset), self._offset(node.end_lineno or 0, node.end_col_offset or 0)
 
     def _offset(self, line: int, column: int) -> int:
+        """`ast` counts a column in UTF-8, whatever the file's encoding."""
+        text = self._lines[line - 1]
+        if not text.isascii() and self._encoding != "utf-8":
+            column = len(text.decode(self._encoding).encode()[:column].decode().encode(self._encoding))
         return self._starts[line - 1] + column
 
     def _statement_at(self, line: int) -> ast.AST:
