@@ -178,6 +178,12 @@ def test_importers_are_found_whatever_git_makes_of_them(tree):
     assert all(NEW in tree.read(f"pkg/{name}/a.go") for name in ("ignored", "binary", "untracked"))
 
 
+def test_generated_files_that_git_ignores_follow_but_ignored_directories_stay(tree):
+    tree.write({".gitignore": "zz_*.go\n/out/\n", "cmd/zz_deepcopy.go": go("main", OLD), "out/a.go": go("a", OLD)})
+    move(tree)
+    assert (tree.read("cmd/zz_deepcopy.go"), tree.read("out/a.go")) == (go("main", NEW), go("a", OLD))
+
+
 def test_it_needs_no_git_repository(tree):
     shutil.rmtree(tree.root / ".git")
     move(tree)
@@ -225,6 +231,13 @@ FENCE = "rules:\n- {selectorRegexp: mono/lib, transitive: %s}\n"
         ({".gitignore": "/out/\n"}, "pkg/old", "out/old", 2, "git would ignore"),
         ({}, "pkg/old", "lib/a b", 2, "import path may have only"),
         ({"app/a/__init__.py": ""}, "app/a", "app/a-b", 2, "Python could not import"),
+        ({}, "pkg/old", "lib/aux", 2, "device's name"),
+        ({}, "pkg/old", "lib./old", 2, "ends with a dot"),
+        ({}, "pkg/old/sub", "pkg/Older", 2, "pkg/older"),
+        ({"lib/a/a.txt": ""}, "pkg/old", "lib/", 2, "write lib/old"),
+        ({"app/a/__init__.py": ""}, "app/a", "json", 2, "standard library"),
+        ({"app/a/__init__.py": "", "app/b.py": ""}, "app/a", "app/b", 2, "app/b.py: a directory of the same name"),
+        ({"app/a/__init__.py": "", "app/b.py": ""}, "app/a", "app/b/a", 2, "app/b.py: a directory of the same name"),
         ({}, "pkg/old", "lib/internal/old", 1, "is internal to"),
         (
             {"pkg/internal/a.go": go("internal"), "pkg/old/a.go": go("old", f"{MAIN}/pkg/internal")},

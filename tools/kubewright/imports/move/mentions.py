@@ -21,13 +21,16 @@ _SHOWN_CHARACTERS = 100
 
 
 def search(workspace: Workspace, name: str) -> list[str] | None:
-    """The files that git does not ignore and that may have a name in them. None where there is no repository."""
+    """The files that may have a name in them. None where there is no repository.
+
+    Of what git ignores, only Go files count, and not in ignored directories: they are generated, and get compiled.
+    """
     if not is_repository(workspace):
         return None
 
     from kubewright.repo.git import GitError
 
-    untracked = workspace.git.paths("ls-files", "-z", "--others", "--exclude-standard")
+    untracked = workspace.git.paths("ls-files", "-z", "--others", "--exclude-standard", "--exclude=!*.go")
     try:
         return untracked + workspace.git.paths("grep", "-lzFa", "--no-color", "--no-recurse-submodules", "-e", name)
     except GitError as error:

@@ -21,6 +21,12 @@ def directories(workspace: Workspace, old_argument: str, new_argument: str) -> t
     old, new = (_inside(workspace, argument) for argument in (old_argument, new_argument))
     if old == new:
         raise UserError(f"{new_argument}: the directory is there already")
+    # To mv this means "into", and here it would spill the files into the parent that was meant.
+    if new_argument.endswith("/") and os.path.isdir(new_argument) and os.listdir(new_argument):
+        raise UserError(
+            f"{new_argument}: NEW_DIR is the directory's whole new path; "
+            f"write {new_argument}{paths.base(old)}, or leave out the last slash to move only the contents there"
+        )
     return old, new
 
 

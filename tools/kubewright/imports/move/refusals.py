@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -14,12 +15,14 @@ from kubewright.imports.check import FIX_ADVICE
 from kubewright.imports.examination import git_ignored
 from kubewright.imports.fences import Fences
 from kubewright.imports.graph import Chain, Graph, Import
-from kubewright.imports.layout import go_skips, is_foreign
+from kubewright.imports.layout import go_skips, is_foreign, upwards
 from kubewright.imports.move.relocation import Relocation
 from kubewright.imports.restriction_files import read_restrictions
 from kubewright.imports.violations import Inspector, Violation
 from kubewright.repo.errors import UserError
 from kubewright.repo.findings import Finding
+
+_UNUSABLE_PART = re.compile(r"(?i)\.(?:/|$)|/(?:con|prn|aux|nul|com[1-9]|lpt[1-9])(?:[./]|$)")
 
 
 def check_names(relocation: Relocation) -> None:
@@ -35,8 +38,37 @@ def check_names(relocation: Relocation) -> None:
             raise UserError(
                 f"{new}: a Go import path may have only ASCII letters, digits and - . _ ~ +; choose another"
             )
+        if _UNUSABLE_PART.search(after.go_name(new)) and not _UNUSABLE_PART.search(before.go_name(old)):
+            raise UserError(
+                f"{new}: Go refuses a part that ends with a dot, or that is a device's name on Windows; choose another"
+            )
+        _check_case(relocation)
     if f"{old}/__init__.py" in relocation.files and is_dotted(before.python_name(old)):
         check_dotted(after.python_name(new), new)
+        _check_unshadowed(relocation)
+
+
+def _check_case(relocation: Relocation) -> None:
+    above, new = paths.parent(relocation.new), relocation.new
+    for name in relocation.graph.index.listing(above).subdirs:
+        other = paths.join(above, name)
+        if other not in (new, relocation.old) and other.lower() == new.lower():
+            raise UserError(f"{new}: Go refuses paths that differ only in case, and {other} exists; choose another")
+
+
+def _check_unshadowed(relocation: Relocation) -> None:
+    """Of two modules with one name, Python imports only one."""
+    new = relocation.new
+    old_top, new_top = (
+        name.partition(".")[0]
+        for name in (relocation.before.python_name(relocation.old), relocation.after.python_name(new))
+    )
+    if new_top != old_top and new_top in sys.stdlib_module_names:
+        raise UserError(f'{new}: "{new_top}" is a module of the standard library; choose another name')
+    for above in upwards(new):
+        module, graph = f"{above}.py", relocation.graph
+        if graph.is_python(module) and module not in relocation.files and not graph.index.stamp(above):
+            raise UserError(f"{module}: a directory of the same name would clash with it; choose another name")
 
 
 def is_dotted(name: str) -> bool:
