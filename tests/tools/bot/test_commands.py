@@ -39,6 +39,8 @@ def short(commands):
         ("<!-- unfinished\n/approve", []),
         ("<pre>\n/lgtm\n</pre>\n<code>\n/approve\n</code>\n/hold", ["hold"]),
         ("<blockquote>\n\n/lgtm\n\n</blockquote>", []),
+        ("<blockquote>\n<blockquote>x</blockquote>\n/lgtm\n</BLOCKQUOTE>\n/hold", ["hold"]),
+        ("</pre>\n/hold\n<samp>\n</code>\n/lgtm\n</samp><q>x</q>/approve", ["hold"]),
         ("Say `\n/lgtm\n` to accept", []),
     ],
 )

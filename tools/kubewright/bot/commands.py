@@ -1,7 +1,8 @@
 """Finds the slash commands in a comment, a review or a description."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from kubewright.forge.github.conversations import Remark
@@ -12,7 +13,7 @@ MOST_ARGUMENTS = 10
 
 _LINE = re.compile(r"/([a-zA-Z][\w-]{0,40})(?:\s+(.*))?")
 _CODE_SPAN = re.compile(r"(?<!`)(``?)(?!`)(?:(?!\n[ \t\r]*\n|```|~~~|<!--|-->).)+?(?<!`)\1(?!`)", re.DOTALL)
-_HTML_QUOTE = re.compile(r"<(pre|code|blockquote)[\s>].*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_QUOTING_TAG = re.compile(r"<(/?)(pre|code|samp|kbd|tt|blockquote|q)(?:>|(?=\s))", re.IGNORECASE)
 _SPELLINGS = {
     **{name: (name, False) for name in ("lgtm", "approve", "hold", "assign", "cc", "retest", "release-note-none")},
     **{f"remove-{name}": (name, True) for name in ("lgtm", "approve", "hold")},
@@ -40,7 +41,7 @@ def parse(text: str, label_commands: Collection[str]) -> list[Command]:
         return []
     # A release note is read leniently, but a command must not come from a span over several lines or from HTML.
     text = _CODE_SPAN.sub(lambda span: re.sub(r"[\r\n<]", " ", span[0]), text)
-    lines = _HTML_QUOTE.sub("…", "\n".join(prose_lines(text))).split("\n")
+    lines = "…".join(_outside_html_quotes("\n".join(prose_lines(text)))).split("\n")
     found = (_command(line.strip(), label_commands) for line in lines if line.startswith("/"))
     return [command for command in found if command][:MOST_COMMANDS]
 
@@ -60,6 +61,23 @@ def in_remark(remark: Remark, label_commands: Collection[str], *, review_acts_as
         return written
     implied = ("approve", "lgtm") if review_acts_as_lgtm else ("approve",)
     return [*(Command(name, undo=remark.verdict != "APPROVED") for name in implied), *written]
+
+
+def ends_in_vote(given: Iterable[Command], name: str) -> bool:
+    """Whether the last word on "lgtm" or "approve" is a plain yes."""
+    words = [not command.undo for command in given if command.name == name and not command.arguments]
+    return words[-1:] == [True]
+
+
+def _outside_html_quotes(text: str) -> Iterator[str]:
+    """Quotes nest, as when a dependency's update quotes a changelog."""
+    depths, start = Counter[str](), 0
+    for tag in _QUOTING_TAG.finditer(text):
+        if not depths.total():
+            yield text[start : tag.start()]
+        name, start = tag[2].lower(), tag.end()
+        depths[name] = max(depths[name] + (-1 if tag[1] else 1), 0)
+    yield "" if depths.total() else text[start:]
 
 
 def _command(line: str, label_commands: Collection[str]) -> Command | None:

@@ -7,8 +7,9 @@ from functools import cached_property
 from kubewright.bot import commands, ordering
 from kubewright.bot.commands import Command
 from kubewright.bot.handlers import Occasion, Outcome, Speaker, carry_out
+from kubewright.bot.labels import HOLD
 from kubewright.bot.mirror import Base, Mirror
-from kubewright.bot.record import Content, Record, is_status
+from kubewright.bot.record import Content, Record, Vote, is_status
 from kubewright.bot.watch import LOOK_BACK
 from kubewright.forge.github import access, conversations, pulls
 from kubewright.forge.github.conversations import PullRequest, Remark
@@ -35,8 +36,12 @@ class Hearing:
             ordered = ordering.follows_sighting(remark, self._pull, record.sighting)
             return present if ordered or ordering.follows_push(remark, self._pull, self._pushed_at) else None
 
-        outcome = self._description(Outcome(ordering.expire(record, self._pull, present)), paths)
-        return self._remarks(outcome, paths, lambda _: True, content, present)
+        outcome = Outcome(self._still_said(ordering.expire(record, self._pull, present)))
+        outcome = self._remarks(self._description(outcome, paths), paths, lambda _: True, content, present)
+        # With no record, the label may be newer than every cancel.
+        if not record.sighting and HOLD in self._pull.labels:
+            return replace(outcome, labels={**outcome.labels, HOLD: True})
+        return outcome
 
     def of_closed(self, record: Record, paths: Paths) -> Outcome:
         """Only /cherry-pick means anything now. Old ones were meant for whichever bot was there before."""
@@ -45,6 +50,23 @@ class Hearing:
         return self._remarks(
             Outcome(record), paths, lambda command: command.name == "cherry-pick", lambda _: None, None
         )
+
+    def _still_said(self, record: Record) -> Record:
+        """The record without the votes that have been edited out of their remarks."""
+        edited = {remark.key: remark for remark in self._pull.remarks if remark.editor}
+
+        def kept(votes: tuple[Vote, ...], name: str) -> tuple[Vote, ...]:
+            return tuple(
+                vote
+                for vote in votes
+                if vote.source not in edited or commands.ends_in_vote(self._said(edited[vote.source]), name)
+            )
+
+        return record._replace(lgtms=kept(record.lgtms, "lgtm"), approvals=kept(record.approvals, "approve"))
+
+    def _said(self, remark: Remark) -> list[Command]:
+        settings = self._base.settings
+        return commands.in_remark(remark, settings.label_commands, review_acts_as_lgtm=settings.review_acts_as_lgtm)
 
     def _description(self, outcome: Outcome, paths: Paths) -> Outcome:
         pull = self._pull
@@ -63,21 +85,19 @@ class Hearing:
         content: Callable[[Remark], Content | None],
         present: Content | None,
     ) -> Outcome:
-        settings, known, floor = self._base.settings, set(outcome.record.read), outcome.record.read_before
+        known, floor = set(outcome.record.read), outcome.record.read_before
         read: list[Remark] = []
         for remark in self._pull.remarks:
             if remark.key in known:
                 read.append(remark)
-            elif remark.created >= floor and not is_status(remark, self._login):
-                said = commands.in_remark(
-                    remark, settings.label_commands, review_acts_as_lgtm=settings.review_acts_as_lgtm
-                )
-                if given := list(filter(wanted, said)):
-                    speaker = self._speaker(remark.author, remark.by_member, paths)
-                    votes = any(command.name in ("lgtm", "approve") and not command.undo for command in given)
-                    occasion = Occasion(speaker, remark.key, content(remark) if votes else None, present)
-                    outcome = self._carry_out(outcome, given, occasion)
-                    read.append(remark)
+            elif remark.created < floor or is_status(remark, self._login):
+                continue
+            elif given := list(filter(wanted, self._said(remark))):
+                speaker = self._speaker(remark.author, remark.by_member, paths)
+                votes = any(command.name in ("lgtm", "approve") and not command.undo for command in given)
+                occasion = Occasion(speaker, remark.key, content(remark) if votes else None, present)
+                outcome = self._carry_out(outcome, given, occasion)
+                read.append(remark)
         if len(read) > _MOST_KEYS:
             floor = max(floor, read[-_MOST_KEYS].created)
         keys = tuple(remark.key for remark in read if remark.created >= floor)

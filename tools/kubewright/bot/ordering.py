@@ -1,7 +1,7 @@
 """Establishes which push a comment was about, and drops whatever was said of other content."""
 
 from kubewright.bot import labels
-from kubewright.bot.record import Content, Notice, Record, Sighting
+from kubewright.bot.record import Content, Record, Sighting
 from kubewright.forge.github.conversations import PullRequest, Remark
 
 
@@ -26,15 +26,13 @@ def expire(record: Record, pull: PullRequest, present: Content) -> Record:
     standing = {remark.key for remark in pull.remarks if remark.verdict != "DISMISSED"}
     withdrawn = labels.LGTM in record.labels and labels.LGTM not in pull.labels
     lgtms = [vote for vote in record.lgtms if vote.source in standing and not withdrawn]
-    cleared = [Notice(vote.login, "/lgtm", "outdated") for vote in lgtms if not vote.content.matches(present)]
     approvals = [vote for vote in record.approvals if vote.source in standing and vote.content.base == present.base]
     by_hand = labels.NOTE_NONE in pull.labels and labels.NOTE_NONE not in record.labels
     return record._replace(
         sighting=sight(pull, record.sighting),
-        lgtms=tuple(vote for vote in lgtms if vote.content.matches(present)),
+        lgtms=tuple(lgtms),
         approvals=tuple(approvals),
-        notices=(*record.notices, *cleared[:1]),
-        held_by=record.held_by if labels.HOLD in pull.labels else (),
+        held_by=(record.held_by or ("",)) if labels.HOLD in pull.labels else (),
         no_note=record.no_note or by_hand,
         ejection=record.ejection if record.ejection and record.ejection.content.matches(present) else None,
-    )
+    ).without_lgtms([vote for vote in lgtms if not vote.content.matches(present)])

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, get_args, get_origin
 
 from kubewright.forge.github.conversations import Remark
@@ -82,6 +82,7 @@ class Record(NamedTuple):
     approvals: tuple[Vote, ...] = ()
     self_approval_withdrawn: bool = False
     held_by: tuple[str, ...] = ()
+    """An empty login stands for whoever added the label by hand."""
     no_note: bool = False
     labels: tuple[str, ...] = ()
     """The labels that we derived last, which tells a label that somebody removed from one that is yet to be added."""
@@ -96,6 +97,13 @@ class Record(NamedTuple):
     landed_at: float = 0
     issues_closed: bool = False
     picks: tuple[Pick, ...] = ()
+
+    def without_lgtms(self, outdated: Sequence[Vote]) -> "Record":
+        """The first of those who gave them is asked to look again."""
+        asked = (Notice(vote.login, "/lgtm", "outdated") for vote in outdated[:1])
+        return self._replace(
+            lgtms=tuple(vote for vote in self.lgtms if vote not in outdated), notices=(*self.notices, *asked)
+        )
 
 
 def encode(record: Record, number: int, text: str = "") -> str:

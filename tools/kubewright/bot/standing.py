@@ -141,7 +141,7 @@ def _content_blockers(diff: Diff, derived: Set[str], note: Reading) -> Iterator[
 
 def _label_blockers(present: Set[str], record: Record, settings: BotSettings) -> Iterator[Blocker]:
     if labels.HOLD in present:
-        yield Blocker("hold", record.held_by)
+        yield Blocker("hold", tuple(filter(None, record.held_by)))
     patterns = [pattern.lower() for pattern in ("do-not-merge*", *settings.blocking_labels)]
     if blocking := [name for name in present - {labels.HOLD} if any(fnmatchcase(name.lower(), p) for p in patterns)]:
         yield Blocker("blocking-labels", tuple(sorted(blocking)))
