@@ -40,7 +40,8 @@ class Closing:
         commit = record.landed_as or (pull.merge_commit if pull.state == "MERGED" else "")
         record = hearing.of_closed(record, lambda: self._paths(commit)).record
         if commit and record.sighting and not record.issues_closed:
-            for issue in pull.fixes:
+            # GitHub also shows as merged a pull request that only shares its head with one that landed.
+            for issue in pull.fixes if pull.fixes and self._mirror.lands(commit, pull.number) else ():
                 if self._act(pull.number, f"close the issue #{issue}"):
                     pulls.close_issue(self._repository, issue)
             record = record._replace(issues_closed=True)

@@ -4,7 +4,7 @@ from collections.abc import Set
 from functools import lru_cache
 
 from kubewright.bot.mirror import Base, Mirror, sets_policy
-from kubewright.bot.record import Content
+from kubewright.bot.record import Content, Record
 from kubewright.bot.standing import Diff
 from kubewright.forge.github.errors import GitHubError
 from kubewright.owners.names import ALIASES
@@ -22,9 +22,9 @@ class Diffs:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror, self._git = mirror, mirror.git
         self._merger = Candidates(mirror.git, "merge", None)
-        self._gained = lru_cache(64)(self._commits_gained)
+        self._gained, self._moves = lru_cache(64)(self._commits_gained), lru_cache(64)(self._base_moves)
 
-    def examine(self, head: str, base: Base) -> Diff:
+    def examine(self, number: int, head: str, base: Base) -> Diff:
         mirror = self._mirror
         if not (content := mirror.content(head, base)):
             raise GitHubError(f"its head {head[:12]} cannot be fetched")
@@ -32,7 +32,7 @@ class Diffs:
             return Diff(content, base.commit, ())
         tree, conflicts = content.tree, tuple[str, ...]()
         paths = mirror.changed_between(content.fork, head)
-        if content.fork != base.commit:
+        if self._needs_merging(content, paths, base):
             try:
                 tree = self._merger.merged_tree(base.commit, Change("", head))
                 # Through a rename, or a second merge base, a merge can reach files that the pull request does not show.
@@ -41,6 +41,8 @@ class Diffs:
             except ConflictError as conflict:
                 conflicts = conflict.paths
         landed = self._merger.already_in(base.commit, [head]).get(head, "") if conflicts or not paths else ""
+        # Anybody can push a landed head to a pull request of their own, whose description closes issues.
+        landed = landed if landed and mirror.lands(landed, number) else ""
         own = self._git.run("rev-list", f"-{_MOST_COMMITS}", head, f"^{base.commit}").split()
         diff = Diff(content, base.commit, tuple(sorted(paths)), conflicts, landed_as=landed, commits=tuple(own))
         policy = [path for path in diff.paths if sets_policy(path, base.owners)]
@@ -53,13 +55,13 @@ class Diffs:
         gained = self._gained(diff.base_commit, base.commit)
         if gained is None or len(diff.commits) == _MOST_COMMITS or not gained.isdisjoint(diff.commits):
             return None
-        if not self._mirror.changed_between(diff.base_commit, base.commit).isdisjoint(diff.paths + diff.conflicts):
+        if not self._apart({*diff.paths, *diff.conflicts}, diff.content.commit, diff.base_commit, base.commit):
             return None
         return diff._replace(base_commit=base.commit)
 
     def unchanged(self, approved: Content, diff: Diff) -> Set[str]:
         """The paths of a change that were in it when it was approved, and have the same content now."""
-        if approved.matches(diff.content):
+        if approved.matches(diff.content) and approved.fork == diff.content.fork:
             return frozenset(diff.paths)
         if not approved.fork or not diff.content.fork or not self._mirror.has(approved.commit):
             return frozenset()
@@ -67,6 +69,32 @@ class Diffs:
         # Where the base has changed a file since, the same content would now undo that change.
         moved = between(approved.commit, diff.content.commit) | between(approved.fork, diff.content.fork)
         return between(approved.fork, approved.commit) - moved
+
+    def with_current_lgtms(self, record: Record, diff: Diff) -> Record:
+        """Once the first commits of a pull request have landed by another, its later ones may undo them unseen."""
+        stale = [vote for vote in record.lgtms if not self.unchanged(vote.content, diff) >= set(diff.paths)]
+        return record.without_lgtms(stale)
+
+    def _needs_merging(self, content: Content, paths: Set[str], base: Base) -> bool:
+        """A trial merge is the dearest question, and the answer is known if the two sides keep apart."""
+        if content.fork == base.commit:
+            return False
+        if len(self._mirror.forks(content.commit, base.commit)) > 1 or any(sets_policy(p, base.owners) for p in paths):
+            return True
+        return not self._apart(paths, content.commit, content.fork, base.commit)
+
+    def _apart(self, paths: Set[str], head: str, old: str, new: str) -> bool:
+        """Whether merging `head` can do nothing but change its paths, although the base went from `old` to `new`."""
+        moved, moved_folders = self._moves(old, new)
+        folders = _folders(paths)
+        if not (moved.isdisjoint(paths) and moved.isdisjoint(folders) and moved_folders.isdisjoint(paths)):
+            return False
+        # Git takes a directory that one side has emptied for renamed, and the other side's files in it with it.
+        return all(self._mirror.holds(commit, folder) for folder in folders & moved_folders for commit in (head, new))
+
+    def _base_moves(self, old: str, new: str) -> tuple[frozenset[str], frozenset[str]]:
+        moved = self._mirror.changed_between(old, new)
+        return moved, _folders(moved)
 
     def _commits_gained(self, old: str, new: str) -> frozenset[str] | None:
         """None if the branch was rewritten."""
@@ -85,3 +113,7 @@ class Diffs:
         except UserError as error:
             return diff._replace(broken_settings=str(error))
         return diff
+
+
+def _folders(paths: Set[str]) -> frozenset[str]:
+    return frozenset(path[:end] for path in paths for end, letter in enumerate(path) if letter == "/")

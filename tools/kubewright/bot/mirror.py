@@ -1,6 +1,5 @@
 """The bot's bare clone. Settings, OWNERS and changed paths come from here, where no API's caps apply."""
 
-import contextlib
 import glob
 import os
 from collections.abc import Iterable
@@ -15,6 +14,7 @@ from kubewright.bot.record import Content
 from kubewright.forge.github.errors import GitHubError, UnavailableError
 from kubewright.forge.github.remote import Remote
 from kubewright.forge.github.repository import Repository
+from kubewright.notes.message import read_message
 from kubewright.owners.names import ALIASES
 from kubewright.owners.resolver import Owners
 from kubewright.repo import config
@@ -57,7 +57,7 @@ class Mirror:
         self.bases: dict[str, Base] = {}
         self.unreadable: dict[str, str] = {}
         """The base branches whose settings are broken, and how. They are left alone."""
-        self.changed_between = lru_cache(256)(self._changed_between)
+        self.changed_between, self.forks = lru_cache(256)(self._changed_between), lru_cache(64)(self._forks)
 
     def refresh(self) -> None:
         """Fetch the branches that the default branch's settings say to serve."""
@@ -112,14 +112,29 @@ class Mirror:
         """None if the commit is gone. One that shares no history with the base has no fork."""
         if not self.has(commit):
             return None
-        fork = ""
-        with contextlib.suppress(GitError):
-            fork = self.git.run("merge-base", base.commit, commit)
-        return Content(commit, self.tree(commit), fork, base.name)
+        return Content(commit, self.tree(commit), next(iter(self.forks(commit, base.commit)), ""), base.name)
+
+    def holds(self, commit: str, path: str) -> bool:
+        try:
+            self.git.repo.commit(commit).tree.join(path)
+        except KeyError:
+            return False
+        return True
+
+    def lands(self, commit: str, number: int) -> bool:
+        """Whether a queue made the commit to land this pull request."""
+        recorded = self.has(commit) and read_message(str(self.git.repo.commit(commit).message), is_merge=False)
+        return bool(recorded and recorded.by_queue and recorded.landing.number == number)
 
     def tree(self, commit: str) -> str:
         # GitPython keeps one `cat-file` running, which saves a process for each question.
         return os.fsdecode(self.git.repo.git.get_object_header(f"{commit}^{{tree}}")[0])
+
+    def _forks(self, commit: str, base: str) -> list[str]:
+        try:
+            return self.git.run("merge-base", "--all", base, commit).split()
+        except GitError:
+            return []
 
     def _changed_between(self, old: str, new: str) -> frozenset[str]:
         return frozenset(self.git.changed_between(old, new))

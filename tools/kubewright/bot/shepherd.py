@@ -112,14 +112,15 @@ class Shepherd:
         hearing = Hearing(self._repository, self._mirror, base, pull, self._login)
         if pull.state == "OPEN":
             earlier = each.diff and (each.diff if each.diff.landed_as else self._diffs.carry_over(each.diff, base))
-            each.diff = diff = earlier or self._diffs.examine(pull.head, base)
+            each.diff = diff = earlier or self._diffs.examine(pull.number, pull.head, base)
             if not diff.landed_as:
                 self._judge_open(each, diff, base, hearing.of_open(each.record, diff.content, lambda: diff.paths))
                 return
         self._closing.finish(each, hearing)
 
     def _judge_open(self, each: Tracked, diff: Diff, base: Base, outcome: Outcome) -> None:
-        pull, record = each.pull, outcome.record._replace(landed_as="", landed_at=0, issues_closed=False)
+        pull, record = each.pull, self._diffs.with_current_lgtms(outcome.record, diff)
+        record = record._replace(landed_as="", landed_at=0, issues_closed=False)
         owned = {name for name in approval.labels(diff.paths, base.owners) if len(name) <= labels.MAX_LENGTH}
         # A label from OWNERS is added once, so that /remove-sig lasts.
         changes = {**dict.fromkeys(owned - {*record.labels}, True), **outcome.labels}
