@@ -5,6 +5,7 @@ import pytest
 from kubewright.bot.webhook import News
 from kubewright.bot.worker import Worker
 from kubewright.forge.github.repository import connect_to
+from kubewright.repo.errors import UserError
 from kubewright.repo.settings.github import GithubSettings
 from tests.support.github.fixtures import github, project
 
@@ -100,6 +101,38 @@ def test_a_merge_that_github_leaves_open_is_closed_later_and_lands_once(github, 
     project.forget()
     project.once()
     assert pull.state == "closed" and project.landed() == [pull.number]
+
+
+def test_borrowing_a_landed_head_closes_no_issue(github, project):
+    project.configure('[queue]\nmethod = "squash"')
+    landed, issue = project.ready(), github.open_issue()
+    borrower = project.propose("b", author="passer-by", body=f"Fixes #{issue.number}")
+    project.once()
+    github.wait(2)
+    github.follow(borrower, landed.head)
+    project.once()
+    assert issue.state == "open" and "Changes nothing" in project.status(borrower)
+
+
+def test_sharing_the_head_of_a_queued_pull_request_closes_no_issue(github, project):
+    issue, queued = github.open_issue(), project.ready()
+    borrower = project.propose("b", author="passer-by", body=f"Fixes #{issue.number}")
+    github.follow(borrower, queued.head)
+    for _ in range(2):
+        project.once()
+    assert borrower.merged and issue.state == "open"
+
+
+def test_the_bot_follows_a_renamed_default_branch_without_a_restart(github, project):
+    with Worker(connect_to(github.name, GithubSettings()), str(project.state), dry_run=False) as worker:
+        worker.reconcile(News(poll=True))
+        github.storage.git("branch", "-m", "main", "trunk")
+        github.default_branch = "trunk"
+        pull = project.ready(base="trunk")
+        with pytest.raises(UserError, match="no branch main"):
+            worker.reconcile(News(poll=True))
+        worker.reconcile(News(poll=True))
+    assert pull.merged
 
 
 def test_a_landing_that_github_refuses_ends_with_the_reason(github, project):

@@ -167,7 +167,7 @@ def _pull(hub, pull):
 
     here = {"nameWithOwner": hub.name}
     named = (hub.issues.get(int(n)) for n in re.findall(r"(?i)\b(?:fixes|closes|resolves) #(\d+)", pull.body))
-    fixed = [issue for issue in named if issue and not isinstance(issue, Pull) and pull.base == "main"]
+    fixed = [issue for issue in named if issue and not isinstance(issue, Pull) and pull.base == hub.default_branch]
     return {
         "number": pull.number,
         "title": pull.title,

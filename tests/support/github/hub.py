@@ -31,6 +31,7 @@ from tests.support.github.storage import Storage
 class GitHub:
     def __init__(self, directory, name="example/widgets"):
         self.name, self.storage = name, Storage(directory)
+        self.default_branch = "main"
         self.token, self.login = "stand-in-token-5f2c", "merge-bot"
         self.tokens = {self.token: self.login}
         self.roles = {self.login: "write"}

@@ -42,7 +42,8 @@ def repository(hub, name):
         | _each(_REPOSITORY_FLAGS, False)
         | _each(_REPOSITORY_COUNTS, 0)
         | _each("description homepage language mirror_url license", None)
-        | {"name": short, "full_name": name, "owner": user(hub, owner), "default_branch": "main", "pushed_at": stamp(1)}
+        | {"name": short, "full_name": name, "owner": user(hub, owner), "pushed_at": stamp(1)}
+        | {"default_branch": hub.default_branch}
     )
 
 

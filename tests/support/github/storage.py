@@ -28,7 +28,7 @@ class Storage:
     def git(self, *arguments, stdin=b""):
         done = subprocess.run(["git", "--git-dir", self.path, *arguments], input=stdin, capture_output=True)
         assert done.returncode == 0, done.stderr
-        return done.stdout.decode().strip()
+        return os.fsdecode(done.stdout).strip()
 
     def branches(self):
         lines = self.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads").splitlines()

@@ -30,8 +30,9 @@ class Inspection:
         return not default or default.settings.runner == "ci"
 
     def renew(self) -> None:
-        """Ask again now and then, so that a right that is granted takes effect without a restart."""
-        if time.monotonic() - self._read_at > _FRESH_SECONDS:
+        """Ask again now and then, so that a new right or default branch takes effect without a restart."""
+        renamed = self._mirror.branches and self._mirror.default not in self._mirror.branches
+        if renamed or time.monotonic() - self._read_at > _FRESH_SECONDS:
             self._identity = self._probed(access.identify(self._repository))
             self._mirror.default, self._rules, self._read_at = self._identity.default_branch, {}, time.monotonic()
 

@@ -87,8 +87,8 @@ class Worker:
         """One turn. After an error nothing is lost: the next turn does what is left."""
         self._unread |= news.pulls
         if not news.local:
-            self._mirror.refresh()
             self._inspection.renew()
+            self._mirror.refresh()
         if news.poll:
             self._poll()
         self._read(urgent=news.pulls)
