@@ -184,6 +184,20 @@ def test_generated_files_that_git_ignores_follow_but_ignored_directories_stay(tr
     assert (tree.read("cmd/zz_deepcopy.go"), tree.read("out/a.go")) == (go("main", NEW), go("a", OLD))
 
 
+def test_ignored_files_move_along_if_they_stay_ignored(tree):
+    tree.write({".gitignore": "logs/\n", "pkg/old/.gitignore": "/a.key\n", "pkg/old/a.key": "", "pkg/old/logs/a": ""})
+    move(tree)
+    assert tree.git("ls-files", "-oi", "--exclude-standard").split() == ["lib/fresh/a.key", "lib/fresh/logs/a"]
+
+
+@pytest.mark.parametrize("directive", ["tool %s\n", "tool (\n\texample.dev/a\n\t%s\n)\n"])
+def test_a_tool_in_go_mod_follows(tree, directive):
+    start = tree.read("go.mod") + f"\nexclude {OLD}/apart v1.0.0\n\n"
+    tree.write({"go.mod": start + directive % OLD})
+    move(tree)
+    assert tree.read("go.mod") == start + directive % NEW
+
+
 def test_it_needs_no_git_repository(tree):
     shutil.rmtree(tree.root / ".git")
     move(tree)
@@ -231,6 +245,7 @@ FENCE = "rules:\n- {selectorRegexp: mono/lib, transitive: %s}\n"
         ({".gitignore": "/out/\n"}, "pkg/old", "out/old", 2, "git would ignore"),
         ({}, "pkg/old", "lib/a b", 2, "import path may have only"),
         ({"app/a/__init__.py": ""}, "app/a", "app/a-b", 2, "Python could not import"),
+        ({".gitignore": "/pkg/old/*.key", "pkg/old/tls.key": ""}, "pkg/old", "lib", 2, "would not as lib/tls.key"),
         ({}, "pkg/old", "lib/aux", 2, "device's name"),
         ({}, "pkg/old", "lib./old", 2, "ends with a dot"),
         ({}, "pkg/old/sub", "pkg/Older", 2, "pkg/older"),

@@ -107,3 +107,9 @@ def test_a_project_keeps_its_own_package_when_a_namesake_in_another_moves(repo):
     assert repo.run("imports", "why", "b/tests", "b/src/app/old").status == 0
     result = repo.run("imports", "move", "b/src/app/old", "b/src/app/fresh", "--format", "json")
     assert result.json()["changed"] == ["b/tests/test_old.py"]
+
+
+def test_a_script_follows_the_package_beside_it(repo):
+    repo.write({"hack/old/__init__.py": "TWO = 2\n", "hack/run.py": "from old import TWO\n"})
+    move(repo, "hack/old", "hack/fresh")
+    assert repo.read("hack/run.py") == "from fresh import TWO\n"

@@ -17,10 +17,11 @@ Read = Callable[[str], bytes | None]
 """The content that a file will have, by its new path."""
 
 _WORD = re.compile(r"//.*|[\w.~/-]+")
+_BEFORE_TOOL = re.compile(r"(?m)^tool[ \t]*(?:\([^)]*)?\Z")
 
 
 def rewrite_mod_file(relocation: Relocation, path: str, data: bytes) -> bytes:
-    """Modules' names and directories, in a go.mod, a go.work or vendor/modules.txt."""
+    """Modules' names and directories, and tools, in a go.mod, a go.work or vendor/modules.txt."""
     directory = paths.parent(path.removesuffix("/modules.txt"))
     names = relocation.renamed_modules()
 
@@ -29,6 +30,8 @@ def rewrite_mod_file(relocation: Relocation, path: str, data: bytes) -> bytes:
         if word.partition("/")[0] in (".", ".."):
             moved = relocation.relative(word, directory)
             return word if moved == word else _as_directory(moved)
+        if relocation.go(word) != word and _BEFORE_TOOL.search(match.string, 0, match.start()):
+            return relocation.go(word)
         return names.get(word, word)
 
     return os.fsencode(_WORD.sub(rename, os.fsdecode(data)))

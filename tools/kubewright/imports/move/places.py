@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from kubewright.buildfiles.model import paths
-from kubewright.imports.examination import git_ignored
+from kubewright.imports.examination import git_ignored, is_repository
 from kubewright.imports.layout import upwards
 from kubewright.repo.errors import UserError
 from kubewright.repo.paths import directories_of
@@ -62,11 +62,29 @@ def moved_files(workspace: Workspace, old: str, new: str) -> dict[str, str]:
             clashes.append(path)
     if clashes:
         raise UserError(f"{clashes[0]}: this is in the way; NEW_DIR is the directory's whole new path, not its parent")
+    if is_repository(workspace):
+        _check_ignored(workspace, old, new, moved)
+    return moved
+
+
+def _check_ignored(workspace: Workspace, old: str, new: str, moved: dict[str, str]) -> None:
+    """The `git add -A` after a move must neither drop the tree nor take in what was kept out, such as a key."""
     first = next(iter(moved))
     ignored = git_ignored(workspace, [first, moved[first]])
     if ignored == {moved[first]}:
         raise UserError(f"{new}: git would ignore the files there; choose another place, or change .gitignore first")
-    return moved
+    kept_out = workspace.git.paths("ls-files", "-zoi", "--exclude-standard", "--", f":(literal){old}")
+    if not kept_out or len(kept_out) == len(moved):
+        return
+    listed = os.fsencode("\0".join(kept_out))
+    fields = workspace.git.run("check-ignore", "-zv", "--no-index", "--stdin", stdin=listed).split("\0")
+    # Each record is a rule's file, line and pattern, and the path. A .gitignore in the tree moves with it.
+    by_others = [path for source, path in zip(fields[::4], fields[3::4], strict=False) if source not in moved]
+    still = git_ignored(workspace, map(moved.__getitem__, by_others))
+    if exposed := next((path for path in by_others if moved[path] not in still), None):
+        raise UserError(
+            f"{exposed}: git ignores this, but would not as {moved[exposed]}; add that to .gitignore, or delete it"
+        )
 
 
 def _files(workspace: Workspace, top: str) -> Iterator[str]:
