@@ -7,6 +7,10 @@ from tests.support.buildfiles import MODULE, generate, go, rules
     ("files", "finding"),
     [
         ({"d/a.go": go("a"), "d/b.go": go("b")}, "d/b.go: this is package b, but d/a.go is package a"),
+        (
+            {"d/a.go": go("a"), "d/b.go": go("b"), "d/BUILD.bazel": 'go_library(name = "d", srcs = ["a.go", "b.go"])'},
+            "d/b.go: this is package b, but d/a.go is package a",
+        ),
         ({"a/a.go": go("a", "fmt", "nowhere.io/x")}, 'a/a.go:4: the import "nowhere.io/x" is not in this repository'),
         ({"a/a.go": go("a", "example.com/m/gone")}, 'a/a.go:3: the import "example.com/m/gone" should be in gone'),
         (
@@ -39,6 +43,16 @@ def test_build_files_warns_and_verify_fails(repo, files, finding):
         {"a/testdata/a.go": go("a"), "a/testdata/b.go": go("b")},
         {"a/a_plan9.go": go("a", "nowhere.io/x")},
         {"a/a.go": go("a", "nowhere.io/x"), "a/BUILD.bazel": 'go_library(name = "a", deps = [\n"@x",  # keep\n])'},
+        {"a/a.go": go("a", "nowhere.io/x"), "a/BUILD.bazel": 'go_library(name = "a", deps = select({":c": ["@x"]}))'},
+        {
+            "a/a.go": go("a", "embed", body="//go:embed site.zip\n"),
+            "a/BUILD.bazel": 'go_library(name = "a", embedsrcs = [\n":site",  # keep\n])',
+        },
+        {
+            "d/a.go": go("a"),
+            "d/b.go": go("b"),
+            "d/BUILD.bazel": 'go_library(name = "a", srcs = ["a.go"])\ngo_library(name = "b", srcs = ["b.go"])',
+        },
         {"a/a.go": go("a", "crypto/of/the/future")},
         {"BUILD.bazel": "# gazelle:js_root\n", "kubewright.toml": '[build-files]\nforeign-directives = ["js_root"]\n'},
     ],

@@ -86,7 +86,7 @@ def _scan_file(path: str, name: str) -> GoFile:
 
 
 def _read_head(name: str, data: bytes, head: re.Match[bytes]) -> GoFile:
-    _, (keyword, _), _, (start, _), (end, _) = head.regs  # type: ignore[attr-defined]
+    _, (keyword, _), _, (start, _), (end, _) = head.regs
     text = data[start:end].decode("utf-8", "replace") if end > 0 else ""
     if "`" in text or "*" in text or "//" in text:
         imports = [path.decode("utf-8", "replace") for path in _COMMENT_OR_PATH.findall(data, start, end) if path]

@@ -23,12 +23,6 @@ class Label(NamedTuple):
         """The form that `bazel query` prints, which always has the name."""
         return f"{'@' if self.repo else ''}{self.repo}//{self.package}:{self.name}"
 
-    def relative_to(self, package: str, repo: str = "") -> str:
-        """The form to write in a package's BUILD file."""
-        if self.repo != repo:
-            return str(self)
-        return f":{self.name}" if self.package == package else str(Label("", self.package, self.name))
-
 
 def parse(text: str, package: str = "") -> Label:
     """The label that a string means in a package of the main repository. Nothing is validated."""

@@ -67,6 +67,7 @@ class PackageReader:
         named = paths.base(directory.index.workspace.path(directory.path))
         chosen = next((package for package in packages if package.name == named), None)
         first = chosen or packages[0]
+        level = NOTE if self._are_built_apart(packages) else WARNING if chosen else ERROR
         for other in packages:
             if other is not first:
                 directory.report(
@@ -75,9 +76,22 @@ class PackageReader:
                     f"this is package {other.name}, but {directory.join(first.first_file())} is package {first.name}, "
                     f"so {'this file is left out' if chosen else 'no rules are generated'}; "
                     "move one of them, give it a build constraint, or exclude it",
-                    WARNING if chosen else ERROR,
+                    level,
                 )
         return chosen
+
+    def _are_built_apart(self, packages: list[Package]) -> bool:
+        """Whether somebody has given each package a rule of its own."""
+        rules = [rule for rule in self._directory.rules if rule.kind != "filegroup"]
+        homes = {name.removeprefix(":"): rule for rule in rules for name in rule.strings("srcs")}
+        return len({homes.get(package.first_file()) for package in packages} - {None}) == len(packages)
+
+    def _embeds_by_hand(self, name: str) -> bool:
+        """Whether a file's rule may get what it embeds from elsewhere, as from another package's rule."""
+        from kubewright.buildfiles.model.selects import is_set_by_hand
+
+        rules = self._directory.rules_of("go_test" if name.endswith("_test.go") else "go_library")
+        return any(is_set_by_hand(rule, "embedsrcs") for rule in rules)
 
     def add_loose_files(self, package: Package, generated: list[str]) -> None:
         """Add C, assembly, unreadable and generated files."""
@@ -123,7 +137,7 @@ class PackageReader:
     def _add_extras(self, target: Target, file: GoFile, extras: dict[str, Any], platforms: Platforms) -> None:
         name, constraint = file[0], file[3]
         directory = self._directory
-        problems = list(extras.get("problems", ()))
+        problems = [(line, message, ERROR) for line, message in extras.get("problems", ())]
         if "embeds" in extras:
             from kubewright.buildfiles.go.embed import embedded_files
 
@@ -131,7 +145,7 @@ class PackageReader:
                 try:
                     target.add_extra("embedsrcs", embedded_files(directory, pattern), platforms)
                 except ValueError as error:
-                    problems.append((line, str(error)))
+                    problems.append((line, str(error), NOTE if self._embeds_by_hand(name) else ERROR))
         if "cgo" in extras:
             from kubewright.buildfiles.go.cgo import read_cgo_line
 
@@ -149,5 +163,5 @@ class PackageReader:
                     target.add_extra(
                         attribute, [options], self._platforms(name, both, implied_by_name(name), quiet=True)
                     )
-        for line, message in problems if platforms else ():
-            directory.report(directory.join(name), line, message)
+        for line, message, level in problems if platforms else ():
+            directory.report(directory.join(name), line, message, level)

@@ -17,11 +17,10 @@ from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.providers import Provider, Providers, spell
 from kubewright.buildfiles.model.remarks import ERROR, NOTE, WARNING
-from kubewright.buildfiles.model.rule import Rule, has_keep
+from kubewright.buildfiles.model.rule import Rule
 from kubewright.index.go import import_lines
 from kubewright.starlark import labels
 from kubewright.starlark.labels import Label
-from kubewright.starlark.syntax import walk
 
 if TYPE_CHECKING:
     from kubewright.buildfiles.go.external import Externals
@@ -165,10 +164,12 @@ def _in_label_order(deps: Iterable[str]) -> list[str]:
 
 def _report(text: str, problem: str, rule: Rule, directory: Directory) -> None:
     """It is no error where someone has set dependencies by hand, or on platforms that may never be built for."""
-    twin = rule.twin
-    deps = twin and twin.assignments and twin.assignments.get("deps")
-    by_hand = not twin or twin.kept or (deps and any(map(has_keep, walk(deps))))
-    level = NOTE if by_hand else ERROR if text in rule.imports.everywhere else WARNING
+    from kubewright.buildfiles.model.selects import is_set_by_hand
+
+    verdicts: dict[Rule, bool] = directory.shared.setdefault("deps by hand", {})
+    if rule not in verdicts:
+        verdicts[rule] = not rule.twin or is_set_by_hand(rule.twin, "deps")
+    level = NOTE if verdicts[rule] else ERROR if text in rule.imports.everywhere else WARNING
     for path, line in _places(text, rule, directory):
         directory.report(path, line, f'the import "{text}" {problem}', level)
 

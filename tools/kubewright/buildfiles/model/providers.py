@@ -49,8 +49,15 @@ def _with_embedded(start: _Key, rules: dict[_Key, Export]) -> tuple[tuple[Import
     return tuple(imports), tuple(reached[1:])
 
 
+class MainLabel(Label):
+    """One written `@//...`, which names the main repository even where this one is built as an external one."""
+
+    def __str__(self) -> str:
+        return f"@{super().__str__()}"
+
+
 def spell(label: Label, package: str | None, workspace_name: str) -> str:
     """A label as Gazelle writes it in a package's BUILD file; with None, as it does in any other package."""
-    if label.repo in ("", workspace_name):
+    if label.repo in ("", workspace_name) and type(label) is Label:
         return f":{label.name}" if label.package == package else str(label._replace(repo=""))
     return f"@{label.repo}" if not label.package and label.name == label.repo else str(label)

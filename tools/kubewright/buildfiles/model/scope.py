@@ -12,6 +12,7 @@ from kubewright.buildfiles.model.globs import Patterns, translate
 from kubewright.buildfiles.model.loads import LoadRepairer, Source
 from kubewright.buildfiles.model.merge import Merger
 from kubewright.buildfiles.model.options import BOOLEANS, Options
+from kubewright.buildfiles.model.providers import MainLabel
 from kubewright.buildfiles.model.rule import Kind
 from kubewright.starlark import labels
 from kubewright.starlark.labels import Label
@@ -108,15 +109,19 @@ class Scope:
     def override(self, written_in: str, text: str, language: str) -> Label | None:
         """The label that a `resolve` or `resolve_regexp` directive gives an import."""
         if label := self._overrides.get((written_in, language, text)):
-            return labels.parse(label)
+            return _label(label)
         for pattern_language, rule_language, pattern, template in reversed(self.common.override_patterns):
             if pattern_language == written_in and rule_language in ("", language) and re.search(pattern, text):
-                return labels.parse(_expand(pattern, template, text) if "$" in template else template)
+                return _label(_expand(pattern, template, text) if "$" in template else template)
         return None
 
     @cached_property
     def _overrides(self) -> dict[tuple[str, ...], str]:
         return {override[:3]: override[3] for override in self.common.overrides}
+
+
+def _label(text: str) -> Label:
+    return MainLabel(*labels.parse(text)) if text.startswith("@//") else labels.parse(text)
 
 
 def _expand(pattern: str, template: str, text: str) -> str:

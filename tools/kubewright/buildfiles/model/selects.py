@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from kubewright.buildfiles.model.platforms import ARCHITECTURES, SYSTEMS
-from kubewright.buildfiles.model.rule import has_keep, is_keep
+from kubewright.buildfiles.model.rule import Rule, has_keep, is_keep
 from kubewright.starlark import labels
-from kubewright.starlark.syntax import DEFAULT_CASE, Binary, Call, Dict, Ident, KeyValue, List, Node, String
+from kubewright.starlark.syntax import DEFAULT_CASE, Binary, Call, Dict, Ident, KeyValue, List, Node, String, lift, walk
 
 # The selects of a value, in the order in which they are written.
 BY_SYSTEM, BY_ARCHITECTURE, BY_PLATFORM = range(3)
@@ -50,6 +50,18 @@ def flatten(value: Node) -> List:
     everywhere, selects = _split(value)
     lists = [_items(case) for _, cases in sorted(selects.items()) for case in cases.values()]
     return _unite_lists([everywhere, *lists] if everywhere else lists)
+
+
+def is_set_by_hand(rule: Rule, key: str) -> bool:
+    """Whether an attribute has anything that merging must leave, and that may supply what we cannot find."""
+    if rule.kept or key not in rule.attrs:
+        return rule.kept
+    value = lift(rule.attrs[key])
+    try:
+        _split(value)
+    except ShapeError:
+        return True
+    return rule.keeps(key) or any(map(has_keep, walk(value)))
 
 
 def drop_keep(node: Node) -> None:
