@@ -150,6 +150,9 @@ class GitHub:
             self._move(pull, self.storage.git("rev-parse", onto) if onto else pull.head, files, message)
             if onto:
                 pull.events.append(("HeadRefForcePushedEvent", self.now()))
+                # GitHub does this by undocumented rules, so here it always happens.
+                for review in pull.reviews:
+                    review.commit = pull.head if review.state == "APPROVED" else review.commit
 
     def edit(self, pull, **fields):
         """Change a pull request's title, body, base, labels, draft or state."""

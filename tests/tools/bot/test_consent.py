@@ -20,6 +20,20 @@ def test_votes_do_not_cover_a_revert_that_shows_only_once_a_parent_has_landed(gi
     assert not undoing.labels & {"lgtm", "approved"} and "`net/fix`: one of" in project.status(undoing)
 
 
+def test_a_review_that_github_moves_to_a_later_head_does_not_count(github, project):
+    forced, extended = project.propose(), project.propose("b")
+    project.once()
+    github.review(forced, "net-approver")
+    github.push(forced, {"net/a": "unseen"}, onto="main")
+    github.push(forced, {})
+    review = github.review(extended, "net-approver")
+    github.push(extended, {"net/b": "unseen"})
+    review.commit = extended.head
+    project.once()
+    for pull in (forced, extended):
+        assert not pull.labels & {"lgtm", "approved"} and "after the latest push" in project.status(pull)
+
+
 def test_a_vote_that_is_edited_away_is_gone(github, project):
     pull = project.ready()
     (said,) = pull.comments

@@ -31,9 +31,9 @@ class Hearing:
 
     def of_open(self, record: Record, present: Content, paths: Paths) -> Outcome:
         def content(remark: Remark) -> Content | None:
-            if remark.verdict:
-                return self._reviewed(remark, present)
             ordered = ordering.follows_sighting(remark, self._pull, record.sighting)
+            if remark.verdict:
+                return self._reviewed(remark, present, ordered=ordered)
             return present if ordered or ordering.follows_push(remark, self._pull, self._pushed_at) else None
 
         outcome = Outcome(self._still_said(ordering.expire(record, self._pull, present)))
@@ -124,10 +124,13 @@ class Hearing:
         # Every deleted account is called "ghost".
         return Speaker(login, login == self._pull.author != "ghost", by_member or reviews, reviews, approves)
 
-    def _reviewed(self, review: Remark, present: Content) -> Content | None:
-        if review.created <= self._pull.retargeted or not review.commit:
+    def _reviewed(self, review: Remark, present: Content, *, ordered: bool) -> Content | None:
+        """A review names its commit, but after a push GitHub may make an approval name the new head instead."""
+        if not review.commit or review.created <= max(self._pull.retargeted, self._pull.rewritten):
             return None
-        return present if review.commit == present.commit else self._mirror.content(review.commit, self._base)
+        if review.commit != present.commit:
+            return self._mirror.content(review.commit, self._base)
+        return present if ordered or review.created >= (self._pushed_at or 0) else None
 
     def _role(self, login: str) -> str:
         if login not in self._roles:
