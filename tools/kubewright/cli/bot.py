@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kubewright.cli import output
+from kubewright.repo.cache import Cache
 from kubewright.repo.errors import UserError
 
 if TYPE_CHECKING:
@@ -24,15 +25,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     serve = actions.add_parser("serve", help="take webhooks, poll, and show the dashboard")
     once = actions.add_parser("once", help="reconcile every pull request and exit")
     for action in (serve, once):
-        action.add_argument("--repo", metavar="OWNER/NAME", help="default: from the settings or the git remote")
+        action.add_argument("--repo", metavar="OWNER/NAME", help="default: from the settings, a remote or Actions")
         action.add_argument("--state", metavar="DIR", help="for the clone and the journal; default: in the cache")
         action.add_argument("--dry-run", action="store_true", help="say what would be done, and change nothing")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: %(default)s")
     serve.add_argument("--port", type=int, default=8080, metavar="N", help="0 picks one; default: %(default)s")
     serve.add_argument(
-        "--allow-host", action="append", default=[], metavar="NAME", help="a host name to serve the dashboard under"
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a host name to serve the dashboard and metrics under, or * for any; repeatable",
     )
-    serve.add_argument("--poll", type=_seconds, default=30, metavar="SECONDS", help="default: %(default)s")
+    serve.add_argument(
+        "--poll", type=_seconds, default=30, metavar="SECONDS", help="time between polls; default: %(default)s"
+    )
     output.add_format(once, "text", "json")
 
 
@@ -40,15 +47,19 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.action == "serve":
         _require_extra()
     from kubewright.forge.github.repository import connect
-    from kubewright.repo.cache import Cache
     from kubewright.repo.workspace import Workspace
 
     repository = connect(Workspace.find(), arguments.repo)
-    state = os.path.abspath(arguments.state or Cache(repository.url.lower()).make_directory())
+    state = os.path.abspath(arguments.state or default_state(repository.url).make_directory())
     if arguments.dry_run:
         state = os.path.join(state, "dry-run")
     with _logging(timed=arguments.action == "serve", dry_run=arguments.dry_run):
         return (_serve if arguments.action == "serve" else _once)(arguments, repository, state)
+
+
+def default_state(url: str) -> Cache:
+    """Where the bot of a repository works unless it is given --state."""
+    return Cache(url.lower())
 
 
 def _once(arguments: argparse.Namespace, repository: Repository, state: str) -> int:
