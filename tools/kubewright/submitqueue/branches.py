@@ -53,8 +53,7 @@ class Branches:
         """
         heads = self._heads()
         if unseen := set(heads.values()) - self._commits.keys():
-            tip = self._base.tip()
-            self._commits |= {head: self._read_commits(head, tip) for head in unseen}
+            self._commits |= self._read_commits(unseen)
         names = {head: name for name, head in reversed(heads.items())}
         self.aliases = {name: names[head] for name, head in heads.items() if names[head] != name}
         standing = names.keys() - rejected
@@ -83,7 +82,20 @@ class Branches:
         author = commits[0].author if commits else ""
         return Change(name, head, title or name, description, author=author, priority=int(urgent))
 
-    def _read_commits(self, head: str, tip: str) -> list[_Commit]:
+    def _read_commits(self, heads: Collection[str]) -> dict[str, list[_Commit]]:
         shape = ["--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%P%x00%an%x00%B%x00"]
-        fields = self._git.run("rev-list", *shape, "--topo-order", "--reverse", head, f"^{tip}").split("\0")
-        return [_Commit(fields[at].strip(), *fields[at + 1 : at + 4]) for at in range(0, len(fields) - 3, 4)]
+        listed = "\n".join((*sorted(heads), f"^{self._base.tip()}\n")).encode()
+        fields = self._git.run("rev-list", *shape, "--topo-order", "--reverse", "--stdin", stdin=listed).split("\0")
+        commits = [_Commit(fields[at].strip(), *fields[at + 1 : at + 4]) for at in range(0, len(fields) - 3, 4)]
+        positions = {commit.id: position for position, commit in enumerate(commits)}
+
+        def reached(head: str) -> list[_Commit]:
+            found, pending = set[int](), [head]
+            while pending:
+                position = positions.get(pending.pop())
+                if position is not None and position not in found:
+                    found.add(position)
+                    pending += commits[position].parents.split()
+            return [commits[position] for position in sorted(found)]
+
+        return {head: reached(head) for head in heads}

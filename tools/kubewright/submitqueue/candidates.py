@@ -11,6 +11,7 @@ from kubewright.submitqueue.records import Change
 
 # How far back a squash is recognised. A merge is recognised at any distance, by its ancestry.
 _RECENT_COMMITS = 5000
+_REMEMBERED = 4096
 _USAGE_STATUS = 129
 
 
@@ -30,9 +31,11 @@ class Candidates:
     def __init__(self, git: Git, method: str, committer: Person | None) -> None:
         self._git, self._squash, self._given_committer = git, method == "squash", committer
         # Candidates share long prefixes, and each of these is a git process.
-        self._merged_tree = lru_cache(4096)(self._merge_trees)
-        self._commit = lru_cache(4096)(self._write_commit)
-        self._origin = lru_cache(4096)(self._read_origin)
+        self._merged_tree = lru_cache(_REMEMBERED)(self._merge_trees)
+        self._commit = lru_cache(_REMEMBERED)(self._write_commit)
+        self._origins: dict[str, tuple[int, Person]] = {}
+        self._trees: dict[tuple[str, ...], str] = {}
+        """By a base and the heads merged into it, since new messages and dates change no tree."""
 
     def stack(self, base: str, batches: Sequence[Sequence[Change]], *, at: int = 0, delay: int = 0) -> list[str]:
         """A commit for each change, each on top of the one before. Raises ConflictError.
@@ -40,13 +43,18 @@ class Candidates:
         Commits that are to land are dated `at`, and signed if the user's would be. Others are dated by their inputs.
         A `delay` of some seconds makes the last one another commit.
         """
-        commits, tip, date = [], base, self._origin(base)[0]
+        origins = self._origins_of({base, *(change.head for batch in batches for change in batch)})
+        commits, tip, date = [], base, origins[base][0]
+        lineage: tuple[str, ...] = (base,)
+        if len(self._trees) > _REMEMBERED:
+            self._trees.clear()
         sign = bool(at) and self._signs
         for batch in batches:
             names = tuple(str(change.number or change.name) for change in batch)
             for change in batch:
-                tree = self.merged_tree(tip, change)
-                head_date, author = self._origin(change.head)
+                lineage += (change.head,)
+                tree = self._trees[lineage] = self._trees.get(lineage) or self.merged_tree(tip, change)
+                head_date, author = origins[change.head]
                 date = at or max(date, int(change.ready_at) or head_date) + (delay if change is batches[-1][-1] else 0)
                 landing = _landing(change, names)
                 if self._squash:
@@ -58,7 +66,7 @@ class Candidates:
 
     def empty_commit(self, base: str, delay: int) -> str:
         """The base's tree as a commit of its own, for a CI that tests each commit once."""
-        date = self._origin(base)[0] + delay
+        date = self._origins_of({base})[base][0] + delay
         return self._commit(f"{base}^{{tree}}", (base,), "Test the base by itself\n", date, self._committer)
 
     def merged_tree(self, tip: str, change: Change) -> str:
@@ -138,10 +146,16 @@ class Candidates:
                 "mend that and run the command again, which will not repeat the tests"
             ) from None
 
-    def _read_origin(self, commit: str) -> tuple[int, Person]:
-        shown = self._git.run("rev-list", "-1", "--no-commit-header", "--format=%ct%x00%an%x00%ae", commit)
-        date, name, email = shown.split("\0")
-        return int(date or 0), Person(name, email) if name else self._committer
+    def _origins_of(self, commits: set[str]) -> dict[str, tuple[int, Person]]:
+        """The date and the author of at least these commits."""
+        if len(self._origins) > _REMEMBERED:
+            self._origins = {}
+        if unknown := commits - self._origins.keys():
+            shape = ["--no-walk", "--no-commit-header", "--format=%H%x00%ct%x00%an%x00%ae"]
+            for line in self._git.run("rev-list", *shape, *unknown).split("\n"):
+                commit, date, name, email = line.split("\0")
+                self._origins[commit] = int(date or 0), Person(name, email) if name else self._committer
+        return self._origins
 
     @cached_property
     def _signs(self) -> bool:
