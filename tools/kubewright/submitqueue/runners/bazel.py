@@ -13,6 +13,7 @@ from urllib.parse import quote
 from kubewright.bazel import results
 from kubewright.bazel.client import Bazel
 from kubewright.bazel.results import Status, TargetResult
+from kubewright.index.packages import BUILD_NAMES
 from kubewright.repo.settings.bazel import BazelSettings
 from kubewright.submitqueue.board import WHOLE
 from kubewright.submitqueue.runner import Failure, Outcome
@@ -74,7 +75,7 @@ def _pattern(target: str) -> str:
 
 def _exists(target: str, tree: str) -> bool:
     package = target.removeprefix("//").partition(":")[0]
-    return any(os.path.isfile(os.path.join(tree, package, name)) for name in ("BUILD.bazel", "BUILD"))
+    return any(os.path.isfile(os.path.join(tree, package, name)) for name in BUILD_NAMES)
 
 
 def _with_logs(targets: list[TargetResult], assignment: Assignment) -> tuple[Failure, ...]:
