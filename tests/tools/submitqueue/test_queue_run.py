@@ -211,6 +211,12 @@ def test_a_push_or_a_deletion_during_the_test_is_noticed(project):
     assert merges(project) == []
 
 
+def test_a_branch_that_is_deleted_after_it_has_landed_is_still_reported_as_merged(project):
+    project.write({"kubewright.toml": "[queue]\nmax-batch = 1\n"})
+    tidy = f"test ! -e b || git -C '{project.root}' branch -d a"
+    assert project.run(*command("a", "b", test=tidy)).json() == {"merged": ["a", "b"], "rejected": [], "test_runs": 2}
+
+
 @pytest.mark.parametrize("linked", [False, True])
 def test_uncommitted_work_on_the_base_is_refused_before_any_test(project, tmp_path, linked):
     checkout = tmp_path / "linked" if linked else project.root

@@ -22,7 +22,7 @@ from kubewright.repo.workspace import BAZEL_ROOT_FILES, Workspace
 from kubewright.submitqueue.branches import Branches
 from kubewright.submitqueue.engine import Engine, QueueBusyError
 from kubewright.submitqueue.journal import state_directory
-from kubewright.submitqueue.records import Step
+from kubewright.submitqueue.records import Step, Verdict
 from kubewright.submitqueue.runners.local import LocalTests
 
 _POLL_SECONDS = 0.02
@@ -88,13 +88,13 @@ def _runs_ended(engine: Engine, tests: LocalTests) -> Iterator[None]:
 
 def _settle(engine: Engine, branches: Branches, progress: Progress) -> Step:
     engine.recheck()
-    rejected: set[str] = set()
+    verdicts: tuple[Verdict, ...] = ()
     while True:
-        changes = branches.read(rejected)
+        changes = branches.read(verdicts)
         step = engine.step(changes, branches.is_current)
         progress.show(step)
-        rejected = {verdict.change.head for verdict in step.rejected}
-        if not step.running and branches.read(rejected) == changes:
+        verdicts = (*step.merged, *step.rejected)
+        if not step.running and branches.read(verdicts) == changes:
             return step
         handles, deadline = [run.handle or "" for run in step.running], time.monotonic() + _LOOK_SECONDS
         while handles and time.monotonic() < deadline and not any(map(engine.runner.poll, handles)):

@@ -1,6 +1,6 @@
 """Reads local branches as changes: their commit messages are their descriptions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from kubewright.forge.branch import BaseBranch
@@ -8,7 +8,7 @@ from kubewright.forge.local import branch_heads
 from kubewright.notes.message import describe_commits
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.git import Git
-from kubewright.submitqueue.records import Change
+from kubewright.submitqueue.records import Change, Verdict
 
 
 class _Commit(NamedTuple):
@@ -46,17 +46,18 @@ class Branches:
     def names(self) -> list[str]:
         return list(self._sources)
 
-    def read(self, rejected: Collection[str] = ()) -> list[Change]:
-        """The changes as they are now, each after those it is stacked on. A deleted branch is left out.
+    def read(self, verdicts: Collection[Verdict] = ()) -> list[Change]:
+        """The changes as they are now, each after those it is stacked on.
 
-        A branch that is stacked on one of the `rejected` heads would bring its commits in, and so describes them too.
+        A deleted branch is left out unless it has one of the `verdicts`. A branch that is stacked on a rejected one
+        would bring its commits in, and so describes them too.
         """
-        heads = self._heads()
+        heads = self._heads({verdict.change.name: verdict.change.head for verdict in verdicts})
         if unseen := set(heads.values()) - self._commits.keys():
             self._commits |= self._read_commits(unseen)
         names = {head: name for name, head in reversed(heads.items())}
         self.aliases = {name: names[head] for name, head in heads.items() if names[head] != name}
-        standing = names.keys() - rejected
+        standing = names.keys() - {verdict.change.head for verdict in verdicts if not verdict.merged}
         changes: dict[str, Change] = {}
         for name, head in heads.items():
             for each in (*(commit.id for commit in self._commits[head] if commit.id in names), head):
@@ -68,9 +69,12 @@ class Branches:
         source = self._sources[change.name]
         return branch_heads(self._git, source).get(source) == change.head if "/" in source else True
 
-    def _heads(self) -> dict[str, str]:
+    def _heads(self, settled: Mapping[str, str]) -> dict[str, str]:
         refs = branch_heads(self._git, "refs/heads", "refs/remotes")
-        heads = {name: refs.get(source) if "/" in source else source for name, source in self._sources.items()}
+        heads = {
+            name: refs.get(source, settled.get(name)) if "/" in source else source
+            for name, source in self._sources.items()
+        }
         return {name: head for name, head in heads.items() if head}
 
     def _describe(self, name: str, head: str, heads: Collection[str], urgent: bool) -> Change:
