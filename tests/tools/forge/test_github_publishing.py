@@ -38,7 +38,7 @@ def test_a_stale_asset_is_replaced_in_a_draft_only(github, repository, tmp_path)
     github.releases[0].draft = False
     file.write_bytes(b"newer")
     with pytest.raises(UserError, match="is published with a different a"):
-        releases.upload_asset(repository, releases.find_release(repository, "v1.0.0"), str(file))
+        releases.upload_asset(repository, releases.ensure_draft(repository, "v1.0.0", "v1.0.0", ""), str(file))
     assert [asset.content for asset in github.releases[0].assets] == [b"new"]
 
 

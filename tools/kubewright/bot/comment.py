@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
-from urllib.parse import quote
 
 import jinja2
 
@@ -13,6 +12,7 @@ from kubewright.bot.record import Record
 from kubewright.bot.standing import Standing
 from kubewright.forge.github.conversations import PullRequest
 from kubewright.forge.github.pulls import MAX_BODY
+from kubewright.notes import markdown
 from kubewright.repo import templates
 
 EXACT_PLACES = 5
@@ -53,15 +53,13 @@ def headline(text: str, standing: Standing | None) -> str:
 def code(text: str) -> str:
     """Text as a code span, on one line."""
     text = " ".join(_cut(text, 300).split())
-    fence = "`" * (_longest_ticks(text) + 1)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
 
 
 def block(text: str) -> str:
     """Text as a fenced block."""
-    text = _cut(text, 4000).strip("\n")
-    fence = "`" * max(_longest_ticks(text) + 1, 3)
-    return f"{fence}text\n{text}\n{fence}"
+    return markdown.fenced(_cut(text, 4000).strip("\n"), "text")
 
 
 def codes(texts: Sequence[str], most: int = 5) -> str:
@@ -73,7 +71,7 @@ def link(name: str, url: str) -> str:
     """A name that CI chose, linked to the address that it gave if that is a web page."""
     if not url.startswith(("https://", "http://")) or len(url) > 1000:
         return code(name)
-    return f"{code(name)} ([log]({quote(url, safe=':/?&=#%+,@~')}))"
+    return f"{code(name)} ({markdown.link('log', url)})"
 
 
 @cache
@@ -82,10 +80,6 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(code=code, block=block, codes=codes)
     environment.globals.update(link=link)
     return environment
-
-
-def _longest_ticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def _cut(text: str, length: int) -> str:

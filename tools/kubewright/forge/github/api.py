@@ -79,7 +79,7 @@ class Api:
 
     def write(self, verb: str, path: str, body: object = None) -> Any:
         """A write that has the same effect when it is repeated, as it may be."""
-        return self._repeat(lambda: self._send(verb, path, body, writes=True)).data
+        return self.repeat(lambda: self._send(verb, path, body, writes=True)).data
 
     def create(self, path: str, body: object, existing: Callable[[], Any], *, file: str | None = None) -> Any:
         """A POST that must not happen twice. After a failure, `existing` says whether it took effect anyway."""
@@ -91,17 +91,26 @@ class Api:
             # GitHub may have done the work before it answered 502, so look instead of repeating.
             return (attempts > 1 and existing()) or self._send("POST", path, body, writes=True, file=file).data
 
-        return self._repeat(attempt)
+        return self.repeat(attempt)
 
     def graphql(self, query: str, **variables: object) -> Any:
         """The data of a query. Whatever does not exist is None in it."""
         body = {"query": query, "variables": variables}
-        return self._repeat(lambda: self._send("POST", self._requester().graphql_url, body)).data["data"]
+        return self.repeat(lambda: self._send("POST", self._requester().graphql_url, body)).data["data"]
+
+    def repeat(self, attempt: Callable[[], Made]) -> Made:
+        """Try again, after ever longer pauses, while GitHub is unavailable."""
+        for failures in range(self.settings.retries):
+            try:
+                return attempt()
+            except UnavailableError:
+                self.sleep(min(0.1 * 3**failures, 30))
+        return attempt()
 
     def _get(self, url: str) -> tuple[Any, str | None]:
         known = self.etags.get(url)
         headers = {"If-None-Match": known[0]} if known else {}
-        reply = self._repeat(lambda: self._send("GET", url, headers=headers))
+        reply = self.repeat(lambda: self._send("GET", url, headers=headers))
         link = re.search(r'<([^>]+)>; rel="next"', reply.headers.get("link", ""))
         if known and reply.status == 304:
             return known[1], link[1] if link else known[2]
@@ -110,14 +119,6 @@ class Api:
         if "etag" in reply.headers and (following or not isinstance(reply.data, list) or len(reply.data) < 100):
             self.etags[url] = (reply.headers["etag"], reply.data, following)
         return reply.data, following
-
-    def _repeat(self, attempt: Callable[[], Made]) -> Made:
-        for failures in range(self.settings.retries):
-            try:
-                return attempt()
-            except UnavailableError:
-                self.sleep(min(0.1 * 3**failures, 30))
-        return attempt()
 
     def _send(self, verb: str, url: str, body: object = None, *, writes: bool = False, **options: Any) -> Reply:
         """One request, sent again only after a rate limit, which changes nothing on GitHub."""

@@ -22,12 +22,6 @@ class Release:
     upload_url: str
 
 
-def find_release(repository: Repository, tag: str) -> Release | None:
-    """The release of a tag, draft or published."""
-    found = _listed(repository, tag)
-    return _release(found) if found else None
-
-
 def ensure_draft(repository: Repository, tag: str, title: str, body: str, *, prerelease: bool = False) -> Release:
     """The release of a tag, which is created as a draft if there is none. One that exists is left as it is."""
     if len(body) > MAX_BODY:

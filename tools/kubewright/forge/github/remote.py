@@ -30,11 +30,11 @@ class Remote:
         self._api, self._git = repository.api, git
         self.url = f"{repository.url}.git"
 
-    def fetch(self, *refspecs: str, prune: bool = False) -> None:
+    def fetch(self, *refspecs: str) -> None:
         """Fetch refspecs or commit ids. No tags come unasked."""
         options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--stdin"]
         lines = "".join(f"{refspec}\n" for refspec in refspecs)
-        self._run("fetch", *options, *(["--prune"] if prune else []), self.url, stdin=os.fsencode(lines))
+        self._run("fetch", *options, self.url, stdin=os.fsencode(lines))
 
     def refs(self, *patterns: str) -> dict[str, str]:
         """The id at each full ref name that matches a pattern."""
@@ -54,14 +54,14 @@ class Remote:
             return False
         return True
 
-    def push(self, updates: Mapping[str, str], *, expected: Mapping[str, str] = {}, force: bool = False) -> None:
+    def push(self, updates: Mapping[str, str], *, expected: Mapping[str, str] = {}) -> None:
         """Set full ref names to ids, all or none; an empty id deletes.
 
         A ref in `expected` moves only from that id, or only if it is absent when the id is empty. Repeating a push
         whose answer was lost is safe: git finds the refs already in place and reports success.
         """
         leases = [f"--force-with-lease={ref}:{old}" for ref, old in expected.items()]
-        refspecs = [f"{'+' if force and ref not in expected else ''}{new}:{ref}" for ref, new in updates.items()]
+        refspecs = [f"{new}:{ref}" for ref, new in updates.items()]
         options = ["--porcelain", "--atomic", "--no-follow-tags", "--no-recurse-submodules", *leases]
         try:
             self._run("push", *options, self.url, *refspecs)
@@ -72,16 +72,13 @@ class Remote:
                 raise
 
     def _run(self, *arguments: str, stdin: bytes | None = None) -> str:
-        failures = 0
-        while True:
+        def attempt() -> str:
             try:
                 return self._git.run(*arguments, stdin=stdin, env=self._environment())
             except GitError as failure:
-                error = self._explain(arguments[0], failure)
-            if not isinstance(error, UnavailableError) or failures == self._api.settings.retries:
-                raise error
-            self._api.sleep(min(0.1 * 3**failures, 30))
-            failures += 1
+                raise self._explain(arguments[0], failure) from None
+
+        return self._api.repeat(attempt)
 
     def _explain(self, command: str, failure: GitError) -> GitHubError:
         rejections = [line.split("\t")[-1] for line in failure.stdout.splitlines() if line.startswith("!")]
