@@ -73,3 +73,10 @@ def test_a_branch_rule_in_the_way_is_named(rules, settings, squash, expected):
     problems = preflight.of_branch("main", rules, BranchRules({}), BotSettings(**settings), uses_ci=True, squash=squash)
     for problem, (words, stops) in zip(problems, expected, strict=True):
         assert words in problem.message and problem.stops == stops
+
+
+@pytest.mark.parametrize(("rule", "stops"), [("creation", True), ("deletion", False)])
+def test_a_rule_on_the_candidate_branches_is_named(rule, stops):
+    rules = BranchRules({"unit": None}), BranchRules({}, frozenset({rule}))
+    (problem,) = preflight.of_branch("main", *rules, BotSettings(), uses_ci=True, squash=False)
+    assert "kubewright/**" in problem.message and problem.stops == stops

@@ -78,6 +78,8 @@ def of_branch(
         refusing := sorted(candidates.binding & {"creation", "required_signatures", "required_status_checks"})
     ):
         yield Problem(f"the rule {refusing[0]} also covers the candidate branches kubewright/**; exclude them from it")
+    if uses_ci and "deletion" in candidates.binding:
+        yield Problem("a rule forbids deleting the candidate branches kubewright/**; exclude them from it", stops=False)
 
 
 def _unknown_pins(pins: Mapping[str, int], checks: Mapping[str, object]) -> str:
