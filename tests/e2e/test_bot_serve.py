@@ -120,6 +120,17 @@ def test_mistakes_at_the_start_are_named(github, project, monkeypatch):
     assert "set GITHUB_TOKEN" in complaint("once")
 
 
+def test_it_serves_while_github_is_unreachable_and_stops_when_told(project, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("GITHUB_API_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        project.machine.write({"kubewright.toml": "[github]\nretries = 0"})
+        with project.serving() as server:
+            server.until(lambda: "gave no answer" in server.get("/"))
+            assert server.get("/healthz") == "ok\n" and "last_sync_timestamp_seconds 0.0" in server.get("/metrics")
+    assert server.process.returncode == 0 and "Traceback" not in server.log.read_text()
+
+
 def test_without_the_extra_once_works_and_serve_says_what_to_install(project, tmp_path):
     hide = "import sys; sys.modules.update(dict.fromkeys(['starlette', 'uvicorn', 'prometheus_client']))"
     start = f"{hide}; sys.path[:] = {sys.path!r}; from kubewright.cli.main import console; console()"
