@@ -6,8 +6,7 @@ The columns are read off the file as it is: cells that start at one offset on ad
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from itertools import accumulate, groupby, pairwise
+from itertools import groupby, pairwise
 
 from kubewright.imports.go.lexemes import IDENTIFIER, width
 from kubewright.repo.splices import Change, spliced
@@ -26,11 +25,12 @@ _PUNCTUATION = re.compile(rb'[(\[{]|[)\]}]|: +| +(?:= |"+(?= +#|\r?$))')
 def realigned(data: bytes, mask: bytes, changes: list[Change]) -> bytes | None:
     """The data with changes made within lines. None where gofmt might lay the lines out in another way."""
     lines, masks = data.split(b"\n"), mask.split(b"\n")
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
     by_line: dict[int, list[Change]] = {}
-    for start, end, text in changes:
-        number = bisect_right(starts, start) - 1
-        by_line.setdefault(number, []).append((start - starts[number], end - starts[number], text))
+    number = line_start = 0
+    for start, end, text in sorted(changes):
+        number += data.count(b"\n", line_start, start)
+        line_start = data.rfind(b"\n", 0, start) + 1
+        by_line.setdefault(number, []).append((start - line_start, end - line_start, text))
     done: set[int] = set()
     result = lines[:]
     for number, edits in by_line.items():
