@@ -153,8 +153,10 @@ def bench(session: nox.Session) -> None:
     for name in chosen:
         if name == "affected":
             _use(session, launcher.bazel())
-        if name == "build_files":
+        if name in ("build_files", "verify"):
             _use(session, references.gazelle())
+        if name in ("affected", "verify"):
+            _use(session, launcher.bazel())
         if name in ("build_files", "imports"):
             _use(session, programs.commands(programs.GO))
         if name == "components":

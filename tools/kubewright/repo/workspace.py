@@ -26,10 +26,10 @@ class Workspace:
     @classmethod
     def find(cls, start: str = ".") -> Workspace:
         """The git work tree around a directory; without git, the nearest project; failing that, the directory."""
-        for markers in ((".git",), (config.FILE_NAME, *BAZEL_ROOT_FILES), ("go.work", "go.mod", "pyproject.toml")):
-            if root := nearest(start, markers):
-                return cls(root)
-        return cls(start)
+        root = nearest(start, (".git",)) or nearest(start, (config.FILE_NAME, *BAZEL_ROOT_FILES))
+        # A staging module has a go.mod of its own, inside the module that it belongs to.
+        modules = [] if root else list(_marked(start, ("go.work", "go.mod")))
+        return cls(root or (modules and modules[-1]) or nearest(start, ("pyproject.toml",)) or start)
 
     def nested(self, root: str) -> Workspace:
         """A project inside this one. It has this one's settings unless it has a file of its own."""
@@ -68,12 +68,14 @@ class Workspace:
 
 def nearest(start: str, markers: tuple[str, ...]) -> str | None:
     """The closest directory at or above `start` that holds one of the marker files."""
+    return next(_marked(start, markers), None)
+
+
+def _marked(start: str, markers: tuple[str, ...]) -> Iterator[str]:
     for directory in _upwards(os.path.realpath(start)):
-        for marker in markers:
-            # On a file system that ignores case, a directory called workspace/ must not pass for WORKSPACE.
-            if (os.path.exists if marker == ".git" else os.path.isfile)(os.path.join(directory, marker)):
-                return directory
-    return None
+        # On a file system that ignores case, a directory called workspace/ must not pass for WORKSPACE.
+        if any((os.path.exists if name == ".git" else os.path.isfile)(f"{directory}/{name}") for name in markers):
+            yield directory
 
 
 def _upwards(directory: str) -> Iterator[str]:
