@@ -116,7 +116,7 @@ class Mirror:
 
     def holds(self, commit: str, path: str) -> bool:
         try:
-            self.git.repo.commit(commit).tree.join(path)
+            gitpython.Tree(self.git.repo, bytes.fromhex(self.tree(commit)), path="").join(path)
         except KeyError:
             return False
         return True
