@@ -6,6 +6,7 @@ import pytest
 from kubewright.forge.branch import LandingRefusedError
 from kubewright.notes.message import read_message
 from kubewright.repo.errors import UserError
+from kubewright.submitqueue.board import Purpose
 from kubewright.submitqueue.engine import Engine, QueueBusyError
 from kubewright.submitqueue.runner import Abilities, Outcome
 from tests.support.queue import KINDS, Crash, ToyQueue, names
@@ -110,6 +111,20 @@ def test_a_change_leaves_its_batch_without_blame_for_the_others(repo, kind, even
     assert names(queue.settle().merged) == list(queue.offered)
     assert queue.ci.cancelled == {run.handle}
     assert len(queue.ci.requests) == 2
+
+
+def test_a_suspect_is_not_rejected_once_a_change_stacked_on_it_has_brought_it_in(repo):
+    queue = ToyQueue(repo, workers=2)
+    queue.offer({"bad": ["api/bad-one"]})
+    for _ in range(4):
+        queue.step()
+        queue.ci.finish(queue.ci.running[0])
+    assert [run.purpose for run in queue.step().running] == [Purpose.JUDGE]
+    queue.offer({"cure": {"api/bad-one": None, "api/cure": ""}}, parent="refs/heads/bad")
+    queue.step()
+    queue.ci.finish(next(request for request in queue.ci.running if request.changes == ("cure",)))
+    assert names(queue.step().merged)[0] == "cure"
+    assert (queue.settle().rejected, queue.landed()) == ((), ["cure", "bad"])
 
 
 def test_a_change_that_is_no_longer_eligible_at_landing_stays_out(repo):

@@ -40,6 +40,9 @@ def land(
         return
     ledger.note(tip=commits[-1])
     ledger.merge(dict(zip(entries, commits, strict=True)))
+    # A change that was stacked on a suspect has just brought it in, mended.
+    suspects = [entry.id for entry in board.entries.values() if entry.suspicion]
+    board.release(n for n in suspects if ledger.candidates.descends(commits[-1], ledger.state.waiting[n].change.head))
     if by_commit:
         others = [trial.id for trial in board.trials.values() if trial.changes and not trial.failed]
         runs = ledger.state.runs
