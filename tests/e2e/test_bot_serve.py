@@ -146,3 +146,10 @@ def test_the_workflow_passes_actionlint(repo):
     shutil.copy(data_path("bot/templates/kubewright-bot.yml"), workflows)
     linted = subprocess.run(["actionlint"], cwd=repo.root, capture_output=True, text=True)
     assert linted.returncode == 0, linted.stdout + linted.stderr
+
+
+def test_queue_status_in_a_clone_finds_the_bots_queue(project, repo):
+    pull = project.ready()
+    for _ in range(3):
+        assert repo.run("bot", "once").status == 0
+    assert f"#{pull.number}: merged" in repo.run("queue", "status").stdout

@@ -52,6 +52,11 @@ def test_a_repository_that_gazelle_keeps_passes_verify_after_init(repo):
     assert repo.run("verify").status == 0
 
 
+def test_go_deps_in_module_bazel_turns_bzlmod_on(repo):
+    repo.write(MODULE | {"MODULE.bazel": 'go_deps = use_extension("@gazelle//:extensions.bzl", "go_deps")'})
+    assert settings(repo)["build-files"]["flags"] == ["-bzlmod=true"]
+
+
 def test_better_behaviours_are_turned_on(repo):
     generate(repo, {"BUILD.bazel": "# gazelle:python_root\n"})
     assert settings(repo) == {"build-files": {"keep-listed-tests": True}, "python": {"pytest": True}}

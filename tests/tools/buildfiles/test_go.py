@@ -144,6 +144,13 @@ def test_repository_names_come_from_workspace_macros_and_module_files(repo):
     assert repo.read("a/BUILD.bazel").startswith('load("@my_go//go:def.bzl", "go_library")')
 
 
+def test_a_nested_modules_requirements_resolve_its_own_imports_only(repo):
+    nested = {"tools/go.mod": "module t\nrequire x.io/lint v1.0.0\n", "tools/t.go": go("t", "x.io/lint/run")}
+    warnings = generate(repo, nested | {"a/a.go": go("a", "x.io/lint/run")})
+    assert rules(repo, "tools")["tools"]["deps"] == ["@io_x_lint//run:go_default_library"]
+    assert "a/a.go:3" in warnings and "tools/" not in warnings
+
+
 def test_the_naming_convention_is_guessed_and_a_directive_renames_rules(repo):
     generate(repo, {"a/a.go": go("a"), "a/a_test.go": go("a")}, "-go_naming_convention=go_default_library")
     generate(repo, {"b/b.go": go("b", "example.com/m/a")})

@@ -9,6 +9,7 @@ from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import Options, parse
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import BUILD_NAMES
 
 _CALL = re.compile(r"(?m)^[^#\n]*?(?::gazelle\s+--|(?:^|[\s/])gazelle)[ \t]+([^\n;|&<>#]*)")
 _SCRIPT_DIRECTORIES = ("", "hack", "scripts", "build", "tools")
@@ -22,7 +23,7 @@ def flags_by_source(inputs: Inputs) -> dict[str, list[str]]:
 
 
 def _rule_calls(inputs: Inputs) -> Iterator[tuple[str, list[str]]]:
-    for path in ("BUILD.bazel", "BUILD"):
+    for path in BUILD_NAMES:
         rules = [rule for rule in BuildFile(path, inputs.read(path)).rules if rule.kind == "gazelle"]
         for rule in sorted(rules, key=lambda rule: rule.name != "gazelle"):
             named = {

@@ -11,6 +11,7 @@ from kubewright.imports.discovery import discover
 from kubewright.imports.layout import Layout
 from kubewright.index.tree import Index
 from kubewright.repo import config, templates
+from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.workspace import Workspace
 
 
@@ -69,10 +70,11 @@ def _try(root: str, proposal: Proposal) -> Plan:
 
 def _inferred_flags(inputs: Inputs, layout: Layout, known: list[str]) -> list[str]:
     index = inputs.index
-    root = b"".join(inputs.read(name) or b"" for name in ("BUILD.bazel", "BUILD"))
+    root = _root_build_file(inputs)
     has_module = bool(inputs.stamp("go.mod"))
     prefix = "" if has_module or re.search(rb"gazelle:prefix|go_prefix\(", root) else layout.modules.get("", "")
     candidates = {
+        "bzlmod": "true" if b"go_deps" in (inputs.read("MODULE.bazel") or b"") else "",
         "go_prefix": prefix,
         "external": "vendored" if index.stamp("vendor") and prefix else "",
         "build_file_name": "BUILD,BUILD.bazel" if len(index.find("BUILD")) > len(index.find("BUILD.bazel")) else "",
@@ -89,7 +91,7 @@ def _foreign_directives(result: Plan) -> list[str]:
 
 def _generates_python(inputs: Inputs) -> bool:
     """Whether rules_python's plugin is in use. Hand-written Python rules are left to their authors."""
-    root = b"".join(inputs.read(name) or b"" for name in ("BUILD.bazel", "BUILD"))
+    root = _root_build_file(inputs)
     if re.search(rb"gazelle:python_extension\s+disabled", root):
         return False
     return (
@@ -97,3 +99,7 @@ def _generates_python(inputs: Inputs) -> bool:
         or b"rules_python_gazelle_plugin" in root
         or bool(inputs.stamp("gazelle_python.yaml"))
     )
+
+
+def _root_build_file(inputs: Inputs) -> bytes:
+    return b"".join(inputs.read(name) or b"" for name in BUILD_NAMES)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import Options
@@ -14,6 +13,7 @@ from kubewright.buildfiles.model.remarks import FATAL, Reason, Remark
 from kubewright.buildfiles.records import EXPORTS, INPUTS, LOOKUPS, REMARKS, STAMP, Records, Selection
 from kubewright.buildfiles.walk import Walker
 from kubewright.index.tree import Index
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.repo.writes import Edit
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.inputs import MAX_FILE_BYTES
 from kubewright.buildfiles.model.options import Options
 from kubewright.index.tree import WATCHED_SUFFIXES, Listing
+from kubewright.repo import paths
 from kubewright.repo.text import read_bytes
 
 

@@ -11,6 +11,7 @@ from kubewright.buildfiles.model.remarks import FATAL, NOTE, WARNING, Reason, Re
 from kubewright.buildfiles.records import REMARKS, Records, Selection
 from kubewright.index.tree import Index
 from kubewright.repo.findings import Finding
+from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.settings.build_files import BuildFilesSettings
 from kubewright.repo.workspace import BAZEL_ROOT_FILES, Workspace, nearest
 from kubewright.repo.writes import Edit
@@ -41,7 +42,7 @@ def bazel_roots(index: Index) -> list[str]:
     files, _, links = index.listing("")
     if any(name in files or name in links for name in BAZEL_ROOT_FILES):
         return [""]
-    found = index.find(*BAZEL_ROOT_FILES, "BUILD.bazel", "BUILD")
+    found = index.find(*BAZEL_ROOT_FILES, *BUILD_NAMES)
     places = [path.rpartition("/") for path in found if "/testdata/" not in f"/{path}" and "/vendor/" not in f"/{path}"]
     if places and os.path.exists(index.workspace.path(".git")):
         ignored = index.workspace.git.ignored(found)

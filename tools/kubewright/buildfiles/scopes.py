@@ -7,7 +7,6 @@ from typing import Any
 
 from kubewright.buildfiles.defaults import Defaults
 from kubewright.buildfiles.go.language import Go
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import Directive
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.globs import translate
@@ -17,6 +16,7 @@ from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.remarks import ERROR, FATAL, WARNING
 from kubewright.buildfiles.model.scope import DIRECTIVES, Common, Scope, comma_list
 from kubewright.buildfiles.proto.language import Proto
+from kubewright.repo import paths
 from kubewright.repo.config import Config
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.settings.build_files import BuildFilesSettings

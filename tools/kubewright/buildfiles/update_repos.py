@@ -6,7 +6,6 @@ import os
 import posixpath
 
 from kubewright.buildfiles.go.requirements import repository_rules
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import Options
@@ -17,6 +16,7 @@ from kubewright.buildfiles.repositories import Declarations, Macro, declared_rep
 from kubewright.buildfiles.scopes import Scopes
 from kubewright.buildfiles.survey import survey
 from kubewright.index.tree import Index
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.repo.writes import Edit
 from kubewright.starlark import labels

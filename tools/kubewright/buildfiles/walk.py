@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from kubewright.buildfiles.listing import list_entries, read_build_file
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
@@ -15,6 +14,7 @@ from kubewright.buildfiles.records import CHILDREN, OUTCOME, SCOPE, Record, Reco
 from kubewright.buildfiles.rules import exports_of, generate_rules
 from kubewright.buildfiles.scopes import Scopes
 from kubewright.index.tree import Index
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.starlark import labels
 
@@ -46,7 +46,7 @@ class Walker:
             self.kazel = Kazel(project.kazel, project.ignored)
         everywhere = options.indexing == "all" or selection.is_everything or self.kazel
         # Without a full index: the directories to visit besides those to update.
-        self._searched = None if everywhere else {above for top in selection.tops for above in _lineage(top)}
+        self._searched = None if everywhere else {above for top in selection.tops for above in paths.upwards(top)}
         self._explained = labels.parse(options.explain).package if options.explain else None
 
     def revisit(self, stale: set[str]) -> None:
@@ -62,7 +62,7 @@ class Walker:
                         path, self._scopes.restore(old[SCOPE]) if old and path else self._scopes.initial()
                     )
                     if old and old[OUTCOME] != new[OUTCOME]:
-                        affected.update(_lineage(path)[:-1])
+                        affected.update(paths.ancestors(path))
             self._stale = (affected | self._search_further()) & known.keys()
         self.pending = {path: directory for path, directory in self.pending.items() if path in known}
 
@@ -70,7 +70,7 @@ class Walker:
         """For `-index=lazy`, add the directories that imports point to. Returns their parents."""
         if self._searched is None or self._options.indexing != "lazy":
             return set()
-        wanted = {above for directory in self.pending.values() for path in directory.wanted for above in _lineage(path)}
+        wanted = {above for each in self.pending.values() for path in each.wanted for above in paths.upwards(path)}
         added = wanted - self._searched
         self._searched |= added
         return {paths.parent(path) for path in added}
@@ -137,9 +137,3 @@ class Walker:
         if self._searched is not None:
             return [pair for pair in children if pair[0] in self._searched or pair[0] in self._selection]
         return children
-
-
-def _lineage(path: str) -> list[str]:
-    """The root, and each directory on the way down to a path."""
-    parts = path.split("/") if path else []
-    return ["/".join(parts[:count]) for count in range(len(parts) + 1)]

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 
 import msgspec
 
+from kubewright.cli.bot import default_state
 from kubewright.cli.output import print_json
 from kubewright.cli.queue_progress import describe_run, duration
+from kubewright.forge.github.site import web_url
 from kubewright.repo.errors import UserError
 from kubewright.repo.workspace import Workspace
 from kubewright.submitqueue.journal import queues_directory
@@ -18,7 +20,7 @@ from kubewright.submitqueue.snapshot import Snapshot, find_queues, read_snapshot
 def run(arguments: argparse.Namespace) -> int:
     if arguments.state and not os.path.isdir(arguments.state):
         raise UserError(f"{arguments.state}: there is no such directory")
-    directories = find_queues(arguments.state or queues_directory(Workspace.find().git))
+    directories = [queue for place in _places(arguments.state) for queue in find_queues(place)]
     snapshots = [read_snapshot(directory, arguments.history) for directory in directories]
     snapshots = [snapshot for snapshot in snapshots if snapshot.base and arguments.base in (None, snapshot.base)]
     if arguments.format == "json":
@@ -28,6 +30,15 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print(f"no queue has run here{f' on {arguments.base}' if arguments.base else ''}")
     return 0
+
+
+def _places(state: str | None) -> list[str]:
+    """Where queues keep their journals: `queue run` in the repository, and the bot in the cache."""
+    if state:
+        return [state]
+    workspace = Workspace.find()
+    url = web_url(workspace)
+    return [str(queues_directory(workspace.git)), *([default_state(url).directory] if url else [])]
 
 
 def _lines(snapshot: Snapshot, now: float) -> Iterator[str]:

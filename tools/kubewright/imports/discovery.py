@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports.layout import (
     STAGING,
@@ -18,13 +17,12 @@ from kubewright.imports.layout import (
     is_staged,
     python_library,
     staged_module,
-    upwards,
 )
 from kubewright.index.go import go_files
 from kubewright.index.go_modules import find_modules, parse_mod_file
-from kubewright.index.packages import BUILD_NAMES
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import ancestors
+from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.settings.imports import ImportsSettings
 from kubewright.repo.text import decode
 
@@ -96,7 +94,7 @@ def _likely_prefix(inputs: Inputs, modules: dict[str, str]) -> str:
     votes: Counter[str] = Counter()
     for name in sorted(names):
         if "." in name.partition("/")[0] and not f"{name}/".startswith(known) and not index.stamp(f"vendor/{name}"):
-            prefixes = [prefix for prefix in ancestors(name) if prefix]
+            prefixes = [prefix for prefix in paths.ancestors(name) if prefix]
             votes.update(prefix for prefix in prefixes if paths.below(name, prefix) in packages)
     return max(votes, key=lambda prefix: (votes[prefix], -len(prefix)), default="")
 
@@ -105,7 +103,7 @@ def _python_roots(inputs: Inputs, directories: list[str], settings: ImportsSetti
     index = inputs.index
     holders = [directory for directory in directories if ".py\0" in "\0".join([*index.listing(directory).files, ""])]
     roots = {"": False}
-    for directory in sorted({above for holder in holders for above in upwards(holder)}):
+    for directory in sorted({above for holder in holders for above in paths.upwards(holder)}):
         files = index.listing(directory).files
         if "pyproject.toml" in files:
             for root in _project_roots(inputs, directory):

@@ -8,17 +8,16 @@ import zlib
 from collections.abc import Iterable
 from typing import Any
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs, Stamps, unchanged
 from kubewright.imports.fences import Fences
 from kubewright.imports.graph import Graph
 from kubewright.imports.layout import Layout
 from kubewright.imports.restrictions import BOSS_FILE, TREES_FILE, Restrictions
 from kubewright.imports.violations import Inspector
-from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
+from kubewright.repo import paths
 from kubewright.repo.findings import Finding
-from kubewright.repo.paths import directories_of
+from kubewright.repo.paths import BUILD_NAMES, directories_of
 from kubewright.repo.workspace import Workspace
 
 _NOTHING: Any = ({}, (), (), {}, None, ())

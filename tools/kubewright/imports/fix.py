@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports import labels
 from kubewright.imports.check import check, is_fixable
@@ -14,8 +13,9 @@ from kubewright.imports.graph import Graph
 from kubewright.imports.preview import behind_links, preview
 from kubewright.imports.regeneration import regenerated
 from kubewright.imports.violations import misrouted
-from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
+from kubewright.repo import paths
+from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.writes import Edit
 
 

@@ -7,10 +7,10 @@ from collections.abc import Container, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from kubewright.buildfiles.model import paths
-from kubewright.imports.layout import Layout, go_skips, is_foreign, upwards
+from kubewright.imports.layout import Layout, go_skips, is_foreign
 from kubewright.index.go import MAX_SOURCE_BYTES, GoFile, go_files, import_lines
 from kubewright.index.tree import Index
+from kubewright.repo import paths
 from kubewright.repo.text import read_bytes
 
 
@@ -106,7 +106,7 @@ class Graph:
     def go_places(self, name: str) -> list[str]:
         """Where the tree's own modules would have an import path, the likeliest first."""
         published = self.published_go(name)
-        modules = [module for module in upwards(published) if module in self._homes]
+        modules = [module for module in paths.upwards(published) if module in self._homes]
         return [paths.join(self._homes[module], paths.below(published, module)) for module in modules]
 
     def python_module(self, name: str, directory: str = "") -> str | None:

@@ -9,8 +9,8 @@ from itertools import islice
 
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports.layout import Layout
-from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
+from kubewright.repo.paths import BUILD_NAMES
 from kubewright.starlark import labels
 from kubewright.starlark.attributes import policy
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from typing import NamedTuple
 
-from kubewright.buildfiles.model import paths
-from kubewright.repo.paths import ancestors
+from kubewright.repo import paths
 
 STAGING = "staging/src"
 
@@ -51,7 +50,7 @@ class Layout(NamedTuple):
 
     def roots_near(self, directory: str) -> tuple[str, ...]:
         """The source roots that a directory's imports try: its own first, then those that part from its path latest."""
-        own, above = nearest(directory, self.python_roots), {*upwards(directory)}
+        own, above = nearest(directory, self.python_roots), {*paths.upwards(directory)}
         return tuple(sorted(self.python_roots, key=lambda root: (root != own, -len(nearest(root, above) or ""))))
 
     def python_package(self, file: str) -> str:
@@ -88,12 +87,6 @@ class Layout(NamedTuple):
             if len(inner) > len(outer) and self.python_roots[inner]:
                 return self.python_name(path)
         return name
-
-
-def upwards(path: str) -> Iterator[str]:
-    """A path, then each directory above it, the root last."""
-    yield path
-    yield from ancestors(path)
 
 
 def nearest(path: str, among: Container[str]) -> str | None:

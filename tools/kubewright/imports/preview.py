@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from kubewright.buildfiles.model import paths
 from kubewright.index.tree import Index, Listing
+from kubewright.repo import paths
 from kubewright.repo.cache import Cache
 from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import Edit

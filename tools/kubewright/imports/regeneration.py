@@ -6,16 +6,16 @@ import os
 import re
 from collections.abc import Mapping
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.plan import configured_options, is_bazel_workspace, plan
-from kubewright.imports.layout import nearest, upwards
+from kubewright.imports.layout import nearest
 from kubewright.imports.preview import behind_links
-from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
+from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.settings.build_files import BuildFilesSettings
 from kubewright.repo.writes import Edit
 
@@ -65,7 +65,7 @@ def _is_surely_stale(inputs: Inputs, directory: str) -> bool:
     """Whether a BUILD file is not formatted, and nothing could be keeping the generator away from it."""
     if nearest(directory, inputs.index.bazel_ignored()) or b"ignore_directories" in (inputs.read("REPO.bazel") or b""):
         return False
-    for above in upwards(directory):
+    for above in paths.upwards(directory):
         for key, value in _LIMITING.findall(os.fsdecode(_build_file(inputs, above))):
             if key != "exclude" or re.search(r"[*?\[{]", value) or paths.within(directory, paths.join(above, value)):
                 return False

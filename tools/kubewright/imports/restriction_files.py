@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports.layout import is_foreign
 from kubewright.imports.restrictions import BOSS_FILE, TREES_FILE, Restrictions, Rule, Tree
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.settings.imports import ImportsSettings
 

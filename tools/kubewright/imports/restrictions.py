@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from kubewright.buildfiles.model import paths
-from kubewright.imports.layout import Layout, upwards
+from kubewright.imports.layout import Layout
+from kubewright.repo import paths
 
 BOSS_FILE = ".import-restrictions"
 TREES_FILE = "import-restrictions.yaml"
@@ -61,7 +61,7 @@ class Restrictions(NamedTuple):
     def holders(self, directory: str, layout: Layout) -> tuple[str, ...]:
         """The directories whose rules bind a directory, nearest first. The search ends at a module or at `src`."""
         found = []
-        for above in upwards(directory):
+        for above in paths.upwards(directory):
             if above in self.rules:
                 found.append(above)
             if above in layout.modules or paths.base(above) == "src":

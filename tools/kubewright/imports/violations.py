@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from kubewright.buildfiles.model import paths
 from kubewright.imports.check import FIX_ADVICE
 from kubewright.imports.fences import Fences, Holders
 from kubewright.imports.graph import Chain, Graph, Import, Reached, chain_to
 from kubewright.imports.layout import nearest, staged_module
 from kubewright.imports.restrictions import Refusal, Tree
+from kubewright.repo import paths
 from kubewright.repo.findings import Finding
 from kubewright.repo.settings.imports import ImportsSettings
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from kubewright.buildfiles.model import paths
 from kubewright.imports.graph import Chain, Graph, Import, chain_to
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 
 

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from kubewright.index.foundations import ROOT_FILES, WILDCARDS, Foundations
 from kubewright.index.loading import records
 from kubewright.index.loading.globs import Glob
-from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.reach import Reach, RuleId
 from kubewright.index.targets import PRELUDE, Graph, target_graph
 from kubewright.index.tree import Index
 from kubewright.repo.config import FILE_NAME
-from kubewright.repo.paths import ancestors, base, parent, within
+from kubewright.repo.paths import BUILD_NAMES, ancestors, base, parent, within
 from kubewright.repo.settings.affected import AffectedSettings
 
 _SETUP = (*ROOT_FILES, ".bazelignore", ".bazeliskrc", ".bazelversion", ".gitmodules", "tools/bazel", PRELUDE, FILE_NAME)

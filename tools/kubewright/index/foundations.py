@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.tree import Index
 from kubewright.repo.config import FILE_NAME
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import child, within
+from kubewright.repo.paths import BUILD_NAMES, child, within
 from kubewright.repo.settings.bazel import BazelSettings
 from kubewright.repo.text import read_text
 from kubewright.starlark import labels, syntax

@@ -69,9 +69,7 @@ def find_modules(root: str, read: Callable[[str], bytes | None], listing: Callab
             if not replacement.new_version and (directory := _inside(replacement.new_path)):
                 roots[directory] = replacement.module
     used = [directory for file in declaring for directory in map(_inside, file.uses) if directory]
-    files = {
-        directory: file for directory in ("", *used, *roots) if (file := load(posixpath.join(directory, "go.mod")))
-    }
+    files = {directory: mod for directory in ("", *used, *roots) if (mod := load(posixpath.join(directory, "go.mod")))}
     return Modules({directory: file.module for directory, file in files.items() if file.module} | roots, files)
 
 

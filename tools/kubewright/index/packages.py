@@ -5,9 +5,8 @@ import os
 from kubewright.index.loading.globs import Glob
 from kubewright.index.tree import Index
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import ancestors, child, within
+from kubewright.repo.paths import BUILD_NAMES, ancestors, child, within
 
-BUILD_NAMES = ("BUILD.bazel", "BUILD")
 MAX_LINKED_DIRECTORIES = 200_000
 
 

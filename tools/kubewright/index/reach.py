@@ -7,10 +7,9 @@ from functools import cached_property, partial
 
 from kubewright.index.loading import records
 from kubewright.index.loading.globs import Glob
-from kubewright.index.packages import BUILD_NAMES
 from kubewright.index.targets import Graph
 from kubewright.index.tree import Index
-from kubewright.repo.paths import ancestors
+from kubewright.repo.paths import BUILD_NAMES, ancestors
 
 RuleId = tuple[str, int]
 """A package, and a position among its rules."""

@@ -4,9 +4,9 @@ import re
 
 from kubewright.buildfiles.go import names
 from kubewright.buildfiles.go.settings import GoSettings
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
+from kubewright.repo import paths
 from kubewright.starlark.labels import Label
 
 # Hosts at which an import path shows where its repository begins.
@@ -32,7 +32,8 @@ class Externals:
 
     def declared(self, import_path: str, settings: GoSettings) -> Label | None:
         """The label in a repository that WORKSPACE, go.mod or -known_import names."""
-        root = self._find_root(import_path)
+        nested = (module for module in paths.upwards(import_path) if module in settings.requires)
+        root = self._find_root(import_path) or next(((module, "", "") for module in nested), None)
         return _label(import_path, *root, settings) if root else None
 
     def guessed(self, import_path: str, settings: GoSettings) -> Label | None:

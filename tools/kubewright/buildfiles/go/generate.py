@@ -11,11 +11,11 @@ from kubewright.buildfiles.go.package import Package, PackageReader
 from kubewright.buildfiles.go.settings import C_OPTIONS, GoSettings
 from kubewright.buildfiles.go.standard import STANDARD
 from kubewright.buildfiles.go.target import Target
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.rule import Rule, Value
+from kubewright.repo import paths
 from kubewright.starlark.syntax import Glob
 
 PUBLIC = "//visibility:public"

@@ -13,13 +13,13 @@ from kubewright.buildfiles.go.migrate import migrate
 from kubewright.buildfiles.go.protos import Protos, resolve_proto_imports
 from kubewright.buildfiles.go.resolve import Resolver
 from kubewright.buildfiles.go.settings import DIRECTIVES, GoSettings, configure, initial
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.language import Language
 from kubewright.buildfiles.model.loads import Source
 from kubewright.buildfiles.model.providers import Export, Providers
 from kubewright.buildfiles.model.rule import Rule
 from kubewright.index.go import go_files
+from kubewright.repo import paths
 from kubewright.repo.settings.build_files import BuildFilesSettings
 from kubewright.starlark import labels
 

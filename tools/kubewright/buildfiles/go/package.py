@@ -8,10 +8,10 @@ from typing import Any
 from kubewright.buildfiles.go.constraints import EVERYWHERE, Platforms, implied_by_name, platforms_of
 from kubewright.buildfiles.go.settings import GoSettings
 from kubewright.buildfiles.go.target import Target
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.remarks import ERROR, NOTE, WARNING
 from kubewright.index.go import NATIVE_SUFFIXES, GoFile
+from kubewright.repo import paths
 
 _BUILT_WITHOUT_CGO = (".go", ".s", ".h", ".hh", ".hpp", ".hxx")
 

@@ -6,7 +6,6 @@ from kubewright.buildfiles.go import names
 from kubewright.buildfiles.go.generate import Generator
 from kubewright.buildfiles.go.kinds import grpc_compilers
 from kubewright.buildfiles.go.package import Package
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.providers import Providers
@@ -14,6 +13,7 @@ from kubewright.buildfiles.model.rule import Rule, Value
 from kubewright.buildfiles.proto.package import ProtoPackage, rule_name
 from kubewright.buildfiles.proto.resolve import WELL_KNOWN, set_deps
 from kubewright.buildfiles.proto.settings import GENERATING_MODES
+from kubewright.repo import paths
 from kubewright.starlark.labels import Label
 
 _LEGACY_FILEGROUP = "go_default_library_protos"

@@ -11,7 +11,6 @@ from kubewright.buildfiles.go.kinds import rules_go
 from kubewright.buildfiles.go.settings import GoSettings
 from kubewright.buildfiles.go.standard import looks_standard
 from kubewright.buildfiles.go.target import Settled
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
@@ -19,6 +18,7 @@ from kubewright.buildfiles.model.providers import Provider, Providers, spell
 from kubewright.buildfiles.model.remarks import ERROR, NOTE, WARNING
 from kubewright.buildfiles.model.rule import Rule
 from kubewright.index.go import import_lines
+from kubewright.repo import paths
 from kubewright.starlark import labels
 from kubewright.starlark.labels import Label
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.language import DirectiveHandler
 from kubewright.buildfiles.model.options import NAMING_CONVENTIONS, Options
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.scope import boolean, comma_list, one_of
+from kubewright.index.go_modules import ModFile, parse_mod_file
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.starlark.syntax import String
 
@@ -28,6 +29,8 @@ class GoSettings(NamedTuple):
     naming: str = ""
     naming_external: str = ""
     in_module: bool = False
+    requires: tuple[str, ...] = ()
+    """What the nearest go.mod below the root requires."""
     generate_proto: bool = True
     proto_compilers: tuple[str, ...] = ()
     grpc_compilers: tuple[str, ...] = ()
@@ -76,8 +79,10 @@ def configure(settings: GoSettings, directory: Directory, options: Options, proj
         settings = directory.apply_directives(settings, DIRECTIVES)
     if not settings.prefix_origin:
         settings = _find_prefix(settings, directory)
-    if not settings.in_module and "go.mod" in directory.files:
-        settings = settings._replace(in_module=True)
+    if "go.mod" in directory.files:
+        # Gazelle would ask the network about the imports of a nested module.
+        asks = path and options.external == "external" and not settings.importmap_prefix
+        settings = settings._replace(in_module=True, requires=tuple(_mod_file(directory).requires) if asks else ())
     if not settings.naming:
         settings = settings._replace(naming=_guess_naming(directory) if options.indexing != "none" else "import")
     return settings
@@ -99,12 +104,14 @@ def _find_prefix(settings: GoSettings, directory: Directory) -> GoSettings:
             return _with_prefix(settings, argument.value, directory.path, "stated")
         if rule.kind == "gazelle" and rule.string("prefix"):
             return _with_prefix(settings, rule.string("prefix"), directory.path, "stated")
-    if "go.mod" in directory.files and (data := directory.inputs.read(directory.join("go.mod"))):
-        from kubewright.index.go_modules import parse_mod_file
-
-        if module := parse_mod_file(data, directory.join("go.mod")).module:
-            return _with_prefix(settings, module, directory.path, "module")
+    if "go.mod" in directory.files and (module := _mod_file(directory).module):
+        return _with_prefix(settings, module, directory.path, "module")
     return settings
+
+
+def _mod_file(directory: Directory) -> ModFile:
+    path = directory.join("go.mod")
+    return parse_mod_file(directory.inputs.read(path) or b"", path)
 
 
 def _with_prefix(settings: GoSettings, prefix: str, root: str, origin: str) -> GoSettings:

@@ -7,12 +7,12 @@ from typing import Any
 
 from kubewright.buildfiles.kazel.settings import FILE_NAME, KazelSettings
 from kubewright.buildfiles.kazel.tags import index_text, tags_in
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.providers import Export, Providers
 from kubewright.buildfiles.model.remarks import FATAL
 from kubewright.buildfiles.model.rule import Rule, Value
+from kubewright.repo import paths
 from kubewright.repo.writes import Edit
 from kubewright.starlark.syntax import Assign, Call, Glob, Ident, lift
 

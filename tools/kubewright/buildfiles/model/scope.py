@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.globs import Patterns, translate
 from kubewright.buildfiles.model.loads import LoadRepairer, Source
 from kubewright.buildfiles.model.merge import Merger
 from kubewright.buildfiles.model.options import BOOLEANS, Options
 from kubewright.buildfiles.model.providers import MainLabel
 from kubewright.buildfiles.model.rule import Kind
+from kubewright.repo import paths
 from kubewright.starlark import labels
 from kubewright.starlark.labels import Label
 

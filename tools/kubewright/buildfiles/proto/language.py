@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.language import Language
 from kubewright.buildfiles.model.loads import Source
@@ -17,6 +16,7 @@ from kubewright.buildfiles.model.twins import ClashError, Twins
 from kubewright.buildfiles.proto.package import ProtoPackage, import_text, read_packages, rule_name
 from kubewright.buildfiles.proto.resolve import WELL_KNOWN, set_deps
 from kubewright.buildfiles.proto.settings import DIRECTIVES, GENERATING_MODES, ProtoSettings, inferred_mode
+from kubewright.repo import paths
 from kubewright.starlark.labels import Label
 from kubewright.starlark.syntax import Load
 

@@ -2,10 +2,10 @@
 
 import re
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.remarks import WARNING
 from kubewright.buildfiles.proto.settings import ProtoSettings
+from kubewright.repo import paths
 
 
 class ProtoPackage:

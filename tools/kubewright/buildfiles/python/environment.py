@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from importlib import metadata
 from urllib.parse import unquote, urlsplit
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.python.names import normalized
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 
 

@@ -5,11 +5,9 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterable
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.remarks import FATAL, WARNING
 from kubewright.buildfiles.model.rule import Rule, Value
-from kubewright.buildfiles.python.manifest import ancestors
 from kubewright.buildfiles.python.names import CONFTEST, INIT, MAIN, TEST_MAIN, stem
 from kubewright.buildfiles.python.needs import Needs, needs_of
 from kubewright.buildfiles.python.package import read_package
@@ -17,6 +15,7 @@ from kubewright.buildfiles.python.resolve import Request
 from kubewright.buildfiles.python.runner import settle_runner
 from kubewright.buildfiles.python.settings import PySettings
 from kubewright.buildfiles.python.stale import drop, drop_stale_rules
+from kubewright.repo import paths
 
 # A rule of this name generates the __test__.py that starts the package's tests.
 _TEST_MAIN_RULE = "__test__"
@@ -113,7 +112,7 @@ class Generator:
                 settle_runner(rule, existing.get(name), self._package, self._directory, pytest=self._pytest)
             stated = [wish for source in sources if (wish := self._needs[source].conftest) is not None]
             if not stated or stated[-1]:
-                folders = ancestors(self._directory.path)[: None if settings.ancestor_conftest else 1]
+                folders = paths.upwards(self._directory.path)[: None if settings.ancestor_conftest else 1]
                 rule.imports.conftests.extend(paths.join(folder, CONFTEST) for folder in folders)
 
     def _add(self, kind: str, name: str, sources: Iterable[str]) -> Rule:

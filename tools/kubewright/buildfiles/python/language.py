@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.language import DirectiveHandler, Language
 from kubewright.buildfiles.model.loads import Source
@@ -21,6 +20,7 @@ from kubewright.buildfiles.python.names import CONFTEST, INIT, module_of
 from kubewright.buildfiles.python.protos import generate_protos, proto_modules
 from kubewright.buildfiles.python.resolve import FIXTURES, LIBRARY, PROGRAM, PROTO, Request, Resolver
 from kubewright.buildfiles.python.settings import LENIENT_DIRECTIVES, STRICT_DIRECTIVES, ManifestPlace, PySettings
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.repo.settings.python import PythonSettings
 

@@ -7,10 +7,10 @@ import re
 import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.python.settings import MANIFEST_DIRECTIVE, ManifestPlace, PySettings
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.workspace import Workspace
 
@@ -40,20 +40,12 @@ def with_manifests(settings: PySettings, directory: Directory) -> PySettings:
     candidates = [paths.join(directory.path, name)] if name != FILE_NAME or name in directory.files else []
     if settings.manifests is None:
         # A directive may have turned Python on only here, well below the manifest.
-        candidates += [paths.join(above, FILE_NAME) for above in ancestors(directory.path)[1:]]
+        candidates += [paths.join(above, FILE_NAME) for above in paths.upwards(directory.path)[1:]]
     elif not candidates:
         return settings
     style = settings.label_convention, settings.label_normalization
     found = [(path, stamp, *style) for path in candidates if (stamp := directory.inputs.stamp(path))]
     return settings._replace(manifests=(*found, *(settings.manifests or ())))
-
-
-def ancestors(path: str) -> list[str]:
-    """A directory and each one above it, the nearest first."""
-    found = [path]
-    while found[-1]:
-        found.append(paths.parent(found[-1]))
-    return found
 
 
 def load(workspace: Workspace, place: ManifestPlace) -> Manifest:

@@ -2,7 +2,7 @@
 
 import re
 
-from kubewright.buildfiles.model import paths
+from kubewright.repo import paths
 
 INIT, MAIN, TEST_MAIN, CONFTEST = "__init__.py", "__main__.py", "__test__.py", "conftest.py"
 

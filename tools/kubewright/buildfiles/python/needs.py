@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.options import BOOLEANS
 from kubewright.buildfiles.model.remarks import FATAL, WARNING
@@ -12,6 +11,7 @@ from kubewright.buildfiles.model.scope import comma_list
 from kubewright.buildfiles.python.names import INIT, module_of
 from kubewright.buildfiles.python.package import Package
 from kubewright.buildfiles.python.settings import PySettings
+from kubewright.repo import paths
 from kubewright.repo.errors import did_you_mean
 
 RELATIVE = 4

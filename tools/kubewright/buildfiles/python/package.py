@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.globs import translate
 from kubewright.buildfiles.python.names import CONFTEST, MAIN, TEST_MAIN
 from kubewright.buildfiles.python.settings import PySettings
 from kubewright.index.python import python_files
 from kubewright.index.python_source import PythonFile
+from kubewright.repo import paths
 
 
 class Package(NamedTuple):

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.providers import Providers, spell
 from kubewright.buildfiles.model.remarks import ERROR, FATAL, NOTE
 from kubewright.buildfiles.model.rule import Rule
 from kubewright.buildfiles.model.scope import Scope
-from kubewright.buildfiles.python.manifest import Manifest, ancestors
+from kubewright.buildfiles.python.manifest import Manifest
 from kubewright.buildfiles.python.names import INIT, module_of, normalized, stub_names
 from kubewright.buildfiles.python.needs import RELATIVE, Stated, Wanted
 from kubewright.buildfiles.python.settings import PySettings
 from kubewright.buildfiles.python.standard import STANDARD
 from kubewright.index.python_source import OPTIONAL, TYPE_CHECKING_ONLY
+from kubewright.repo import paths
 from kubewright.starlark import labels
 from kubewright.starlark.labels import Label
 
@@ -176,7 +176,7 @@ def _is_absent(module: str, answer: _Answer, directory: Directory) -> bool:
     """Whether a package has nothing on disk, not even a compiled or excluded file, that could be a module below it."""
     parent = answer.asked[-1]
     child = module[len(parent) + 1 :].partition(".")[0]
-    for root in ancestors(answer.choices[0].package):
+    for root in paths.upwards(answer.choices[0].package):
         files, subdirs, links = directory.inputs.listing(paths.join(root, parent.replace(".", "/")))
         if INIT in files:
             return all(name.partition(".")[0] != child for name in files + subdirs + links)

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.python import manifest
 from kubewright.buildfiles.python.environment import Distribution, installed, search_path
 from kubewright.buildfiles.python.names import normalized
 from kubewright.index.tree import Index
-from kubewright.repo import yamlfile
+from kubewright.repo import paths, yamlfile
+from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.text import decode
 from kubewright.repo.writes import Edit
 
@@ -28,7 +28,7 @@ _STUBS = re.compile(r"(?:types|stubs)_.+|.+_(?:stubs|types)")
 def update_manifest(index: Index, directory: str) -> list[Edit]:
     """The change that makes a directory's manifest agree with the environment, if it needs one."""
     inputs, root = Inputs(index), index.workspace.root
-    candidates = (paths.join(directory, name) for name in ("BUILD.bazel", "BUILD"))
+    candidates = (paths.join(directory, name) for name in BUILD_NAMES)
     build = next((BuildFile(path, content) for path in candidates if (content := inputs.read(path))), None)
     path = paths.join(directory, manifest.file_name(build))
     before = inputs.read(path)

@@ -8,15 +8,13 @@ import re
 from functools import cache, cached_property
 
 from kubewright.buildfiles.go.names import library_name
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports import labels
-from kubewright.imports.layout import upwards
 from kubewright.imports.move.relocation import Relocation
-from kubewright.index.packages import BUILD_NAMES
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import ancestors
+from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.workspace import BAZEL_ROOT_FILES
 from kubewright.starlark.labels import shorten
 
@@ -40,7 +38,7 @@ class LabelRewriter:
         if path not in self._relocation.files and not any(needle in data for needle in self._needles):
             return data
         directory, is_build = paths.parent(path), paths.base(path) in BUILD_NAMES
-        if any(self._is_workspace(above) for above in upwards(directory) if above):
+        if any(self._is_workspace(above) for above in paths.upwards(directory) if above):
             return data
         moves, base = path in self._relocation.files, paths.base(self._relocation.old)
         self._sources = [data]
@@ -175,7 +173,7 @@ class LabelRewriter:
 
 def enclosing_package(relocation: Relocation, directory: str) -> str | None:
     """The nearest Bazel package above a directory that is not itself moving."""
-    for above in ancestors(directory):
+    for above in paths.ancestors(directory):
         files, _, links = relocation.graph.index.listing(above)
         if not paths.within(above, relocation.old) and any(name in files + links for name in BUILD_NAMES):
             return above

@@ -7,11 +7,11 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 
-from kubewright.buildfiles.model import paths
 from kubewright.imports.graph import Graph
 from kubewright.imports.layout import nearest
 from kubewright.imports.move.relocation import Relocation
 from kubewright.index.go_modules import ModFile, parse_mod_file
+from kubewright.repo import paths
 
 Read = Callable[[str], bytes | None]
 """The content that a file will have, by its new path."""

@@ -6,13 +6,13 @@ import os
 import re
 from functools import cache
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports.go import declarations, qualifiers
 from kubewright.imports.go.declarations import Spec
 from kubewright.imports.go.lexemes import NOT_CODE
 from kubewright.imports.move.relocation import Relocation
 from kubewright.index.go import HEAD
+from kubewright.repo import paths
 from kubewright.repo.splices import spliced
 
 _DIRECTIVE = re.compile(rb"//(?:[ \t]*\+\w|go:generate |go:linkname ).*")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import posixpath
 
-from kubewright.buildfiles.model import paths
 from kubewright.imports.move.relocation import Relocation
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.repo.moves import Relink
 

@@ -7,9 +7,9 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
-from kubewright.buildfiles.model import paths
 from kubewright.imports.examination import is_repository
 from kubewright.imports.move.relocation import Relocation
+from kubewright.repo import paths
 from kubewright.repo.findings import Finding
 from kubewright.repo.workspace import Workspace
 

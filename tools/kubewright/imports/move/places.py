@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from kubewright.buildfiles.model import paths
 from kubewright.imports.examination import git_ignored, is_repository
-from kubewright.imports.layout import upwards
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.repo.paths import directories_of
 from kubewright.repo.workspace import Workspace
@@ -39,7 +38,7 @@ def _inside(workspace: Workspace, argument: str) -> str:
         raise UserError(f"{argument}: this is the repository's root; name a directory inside it")
     if "vendor" in parts or ".git" in parts:
         raise UserError(f"{argument}: another program keeps what is in vendor/ and .git/; name a directory outside")
-    for above in upwards(path):
+    for above in paths.upwards(path):
         if above and os.path.lexists(workspace.path(f"{above}/.git")):
             raise UserError(f"{argument}: {above} is a repository of its own; move things within one repository")
     return path

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports.discovery import discover
 from kubewright.imports.graph import Graph
@@ -25,7 +24,7 @@ from kubewright.imports.preview import behind_links, preview
 from kubewright.imports.regeneration import regenerated
 from kubewright.imports.restrictions import BOSS_FILE, TREES_FILE
 from kubewright.index.tree import Index
-from kubewright.repo import config
+from kubewright.repo import config, paths
 from kubewright.repo.errors import UserError
 from kubewright.repo.findings import Finding
 from kubewright.repo.moves import Move

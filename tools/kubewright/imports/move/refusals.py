@@ -9,16 +9,16 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
-from kubewright.buildfiles.model import paths
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports.check import FIX_ADVICE
 from kubewright.imports.examination import git_ignored
 from kubewright.imports.fences import Fences
 from kubewright.imports.graph import Chain, Graph, Import
-from kubewright.imports.layout import go_skips, is_foreign, upwards
+from kubewright.imports.layout import go_skips, is_foreign
 from kubewright.imports.move.relocation import Relocation
 from kubewright.imports.restriction_files import read_restrictions
 from kubewright.imports.violations import Inspector, Violation
+from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.repo.findings import Finding
 
@@ -65,7 +65,7 @@ def _check_unshadowed(relocation: Relocation) -> None:
     )
     if new_top != old_top and new_top in sys.stdlib_module_names:
         raise UserError(f'{new}: "{new_top}" is a module of the standard library; choose another name')
-    for above in upwards(new):
+    for above in paths.upwards(new):
         module, graph = f"{above}.py", relocation.graph
         if graph.is_python(module) and module not in relocation.files and not graph.index.stamp(above):
             raise UserError(f"{module}: a directory of the same name would clash with it; choose another name")

@@ -8,11 +8,10 @@ import re
 import sys
 from functools import cache
 
-from kubewright.buildfiles.model import paths
 from kubewright.imports.go.qualifiers import is_package_name
 from kubewright.imports.graph import Graph
-from kubewright.imports.layout import STAGING, Layout, is_staged, python_library, staged_module, upwards
-from kubewright.repo.paths import ancestors
+from kubewright.imports.layout import STAGING, Layout, is_staged, python_library, staged_module
+from kubewright.repo import paths
 
 # A path inside a tag, a flag or an option.
 _WORD = re.compile(r"[\w.~][\w.~/-]*")
@@ -119,7 +118,7 @@ class Relocation:
 
     def _holds_module(self, path: str, root: str) -> bool:
         """A bare directory at the top proves nothing: `import yaml` does not mean a folder of manifests."""
-        for above in upwards(path):
+        for above in paths.upwards(path):
             if not paths.within(above, self.old) or above == root:
                 break
             if self.graph.is_python(f"{above}.py") or self.graph.is_python(f"{above}/__init__.py"):
@@ -144,7 +143,7 @@ class Relocation:
             declared.append(staged[0])
             linked += [staged[0]] if linked else []
         roots = {self.path(root): strict for root, strict in before.python_roots.items()}
-        for above in ancestors(self.new) if self.has_python else ():
+        for above in paths.ancestors(self.new) if self.has_python else ():
             if paths.base(above) == "src" and not self.graph.is_python(f"{above}/__init__.py"):
                 roots.setdefault(above, is_staged(above))
         # What is a library only by being in staging stops being one outside.
@@ -156,5 +155,5 @@ class Relocation:
 def _implied_name(directory: str, modules: dict[str, str]) -> str:
     if (staged := staged_module(directory)) and staged[0] == directory:
         return staged[1]
-    outer = next((above for above in ancestors(directory) if above in modules), None)
+    outer = next((above for above in paths.ancestors(directory) if above in modules), None)
     return "" if outer is None else paths.join(modules[outer], paths.below(directory, outer))

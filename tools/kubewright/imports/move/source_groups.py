@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from kubewright.buildfiles.model import paths
+from kubewright.repo import paths
 from kubewright.starlark import labels
 
 _ALL_SRCS = re.compile(r'(?m)^    name = "all-srcs",\r?\n    srcs = (\[(?:\s*"[^"\n]*",?)*\s*\]),')

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from kubewright.bazel import results
 from kubewright.bazel.client import Bazel
 from kubewright.bazel.results import Status, TargetResult
-from kubewright.index.packages import BUILD_NAMES
+from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.settings.bazel import BazelSettings
 from kubewright.submitqueue.board import WHOLE
 from kubewright.submitqueue.runner import Failure, Outcome
