@@ -1,3 +1,4 @@
+import base64
 import contextlib
 import json
 import ssl
@@ -9,7 +10,7 @@ import urllib3
 from tests.support.cluster import HOME, shipped
 from tests.support.cluster_api import PATIENCE, Refused, eventually
 from tests.support.cluster_relay import Relay
-from tests.support.cluster_webhook import ImageBackend, registered, serving_flags
+from tests.support.cluster_webhook import PATH_SECRET, ImageBackend, registered, serving_flags
 from tests.support.manifests import container, manifest, pod, preset, priority_class, token_secret
 
 DRY = "?dryRun=All"
@@ -182,13 +183,46 @@ def test_a_broken_backend_fails_closed_until_the_reloaded_configuration_says_oth
     backend.broken = False
 
 
-def ask(plane, webhook, body, identity=None):
+def ask(plane, webhook, body, identity=None, path=f"/mutate/{PATH_SECRET}"):
     """Call the webhook directly, on a new connection."""
     context = ssl.create_default_context(cafile=plane.authority)
     if identity:
         identity.configure_cert(context)
     with urllib3.PoolManager(ssl_context=context, timeout=PATIENCE) as pool:
-        return pool.request("POST", f"https://127.0.0.1:{webhook.port('reviews')}/mutate", body=body, retries=False)
+        return pool.request("POST", f"https://127.0.0.1:{webhook.port('reviews')}{path}", body=body, retries=False)
+
+
+def test_only_a_caller_that_knows_the_secret_sees_what_a_preset_holds(plane, api, webhook):
+    api.create(preset("web", env=[PORT]))
+    review = json.dumps({"request": {"uid": "u", "namespace": api.namespace, "object": pod("p")}})
+    eventually(lambda: b"PORT" in base64.b64decode(ask(plane, webhook, review).json()["response"].get("patch", "")))
+    for phase in ("/mutate", "/validate"):
+        for ending in ("", "/", "/PATH_SECRET", f"/{PATH_SECRET[:-1]}", f"/{PATH_SECRET}0", "/%C3%A9", "/%FF"):
+            assert ask(plane, webhook, review, path=phase + ending).status in (403, 404)
+    assert webhook.metric('kubewright_admission_reviews_total{phase="mutate",result="UnknownCaller"}') == 5
+    assert PATH_SECRET not in webhook.output() + webhook.probe("/metrics").data.decode()
+
+
+def test_the_shipped_configurations_are_refused_until_they_are_given_a_secret(api):
+    configurations = [each for each in shipped("admission") if each["kind"].endswith("WebhookConfiguration")]
+    assert len(configurations) == 2
+    for configuration in configurations:
+        configuration["metadata"]["name"] = "another"
+        assert "clientConfig.service.path" in refusal(api, configuration)[2]
+        api.create(json.loads(json.dumps(configuration).replace("PATH_SECRET", PATH_SECRET)), DRY)
+
+
+def test_the_secret_is_changed_without_a_restart(plane, run, tmp_path):
+    def statuses():
+        review = json.dumps({"request": {"uid": "u"}})
+        return [ask(plane, webhook, review, path=f"/mutate/{each}").status for each in (PATH_SECRET, new)]
+
+    webhook, new = run("admission", *serving_flags(*plane.issue(tmp_path))), PATH_SECRET[::-1]
+    assert statuses() == [200, 403]
+    (tmp_path / "path-secret").write_text(f"{PATH_SECRET}\n{new}\n")
+    eventually(statuses, [200, 200])
+    (tmp_path / "path-secret").write_text(new)
+    eventually(statuses, [403, 200])
 
 
 def test_callers_can_be_required_to_show_a_certificate(plane, run):

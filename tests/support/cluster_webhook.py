@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import secrets
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,14 +12,20 @@ from tests.support.cluster import shipped
 from tests.support.cluster_api import eventually
 from tests.support.manifests import pod, priority_class
 
+PATH_SECRET = secrets.token_hex()
+
 
 def serving_flags(certificate, key):
-    return f"--tls-cert-file={certificate}", f"--tls-private-key-file={key}", "--secure-port=0"
+    """Also writes the file `path-secret`, beside the key."""
+    if not (secret := key.with_name("path-secret")).exists():
+        secret.write_text(f"{PATH_SECRET}\n")
+    files = {"tls-cert": certificate, "tls-private-key": key, "path-secret": secret}
+    return *(f"--{name}-file={path}" for name, path in files.items()), "--secure-port=0"
 
 
 @contextlib.contextmanager
 def registered(plane, webhook):
-    """The shipped configurations, changed only to call a loopback address instead of the Service."""
+    """The shipped configurations, given their secret, and calling a loopback address instead of the Service."""
 
     def refusals():
         probes = {
@@ -32,7 +39,8 @@ def registered(plane, webhook):
     configurations = [each for each in shipped("admission") if each["kind"].endswith("WebhookConfiguration")]
     for configuration in configurations:
         [hook] = configuration["webhooks"]
-        url = f"https://127.0.0.1:{webhook.port('reviews')}{hook['clientConfig']['service']['path']}"
+        path = hook["clientConfig"]["service"]["path"].replace("PATH_SECRET", PATH_SECRET)
+        url = f"https://127.0.0.1:{webhook.port('reviews')}{path}"
         hook["clientConfig"] = {"url": url, "caBundle": base64.b64encode(plane.authority.read_bytes()).decode()}
         api.create(configuration, "?fieldValidation=Strict")
     try:

@@ -1,4 +1,5 @@
 # The webhook fails closed. It is not asked about kube-system or its own namespace, so that both can always start.
+# End each path with the value in the Secret kubewright-admission-path; the API server refuses the placeholder.
 # Without cert-manager, set each clientConfig.caBundle yourself.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -10,7 +11,7 @@ webhooks:
   - name: mutate.kubewright.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {name: kubewright-admission, namespace: kubewright-system, path: /mutate}
+      service: {name: kubewright-admission, namespace: kubewright-system, path: /mutate/PATH_SECRET}
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 15
@@ -32,7 +33,7 @@ webhooks:
   - name: validate.kubewright.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {name: kubewright-admission, namespace: kubewright-system, path: /validate}
+      service: {name: kubewright-admission, namespace: kubewright-system, path: /validate/PATH_SECRET}
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 15

@@ -1,5 +1,6 @@
-"""The files that the webhook reads again while it runs: its certificate and its image policy."""
+"""The files that the webhook reads again while it runs: its certificate, path secrets and image policy."""
 
+import argparse
 import asyncio
 import logging
 import ssl
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from prometheus_client import Gauge
 
+from admission.core.callers import read_path_secrets
 from admission.core.configuration import read_image_policy
 from admission.live.backend import Backend
 from kubekit.cli.errors import InputError
@@ -25,16 +27,25 @@ _log = logging.getLogger(__name__)
 class Settings:
     """Raises an InputError if a file is bad at the start. Later, a bad file leaves its last good state in force."""
 
-    def __init__(self, runtime: Runtime, certificate: str, key: str, configuration: str | None) -> None:
-        self._runtime, self._certificate, self._key, self._configuration = runtime, certificate, key, configuration
+    def __init__(self, runtime: Runtime, arguments: argparse.Namespace) -> None:
+        self._runtime = runtime
+        self._certificate, self._key = arguments.tls_cert_file, arguments.tls_private_key_file
+        self._secret_file, self._configuration = arguments.path_secret_file, arguments.admission_control_config_file
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.backend: Backend | None = None
+        self.path_secrets: list[str] = []
         self._loaded: list[bytes] = []
-        for name, load in {"certificate": self._load_certificate, "configuration": self._load_policy}.items():
+        if arguments.client_ca_file:
+            self._require_callers_from(arguments.client_ca_file)
+        for name, load in {
+            "certificate": self._load_certificate,
+            "path-secret": self._load_path_secrets,
+            "configuration": self._load_policy,
+        }.items():
             load()
             runtime.spawn(_keep_loading(name, load))
 
-    def require_callers_from(self, authority: str) -> None:
+    def _require_callers_from(self, authority: str) -> None:
         """Turn away, in the handshake, whoever has no certificate from this authority."""
         try:
             self.tls.load_verify_locations(cadata=Path(authority).read_text(encoding="ascii", errors="ignore"))
@@ -58,6 +69,9 @@ class Settings:
                 raise InputError(f"{self._certificate} and {self._key} are not a PEM certificate and its key") from None
         self._loaded = contents
         _log.info("loaded the certificate")
+
+    def _load_path_secrets(self) -> None:
+        self.path_secrets = read_path_secrets(self._secret_file)
 
     def _load_policy(self) -> None:
         policy = read_image_policy(self._configuration) if self._configuration else None
