@@ -21,6 +21,8 @@ def review_files(paths: Sequence[str]) -> Json:
     request = reviews[0].decode(Review).request
     if request.object is None and request.operation in ("CREATE", "UPDATE"):
         raise reviews[0].error("has no request.object")
+    if request.object is not None and not request.object_kind:
+        raise reviews[0].error("has neither request.kind nor request.object.kind")
     facts = Facts(
         objects(documents, PriorityClass),
         objects(documents, PodPreset).values(),

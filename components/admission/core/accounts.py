@@ -28,7 +28,7 @@ _BOUND_TOKEN = {
 
 def account_name(draft: Draft) -> str:
     """The account that the pod runs as."""
-    return draft.pod.spec.service_account_name or "default"
+    return _stated_account(draft) or "default"
 
 
 def attach_account(draft: Draft, facts: Facts) -> None:
@@ -47,7 +47,7 @@ def validate_account(draft: Draft, facts: Facts) -> None:
     pulled = {secret.name for secret in draft.pod.spec.image_pull_secrets}
     used = set(_secrets_in(draft.spec))
     if draft.is_mirror:
-        if draft.pod.spec.service_account_name or used or pulled or any(_values(draft.spec, "serviceAccountToken")):
+        if _stated_account(draft) or used or pulled or any(_values(draft.spec, "serviceAccountToken")):
             raise Refusal("a mirror pod may not refer to a service account, its token or a secret")
         return
     account = _account(draft, facts)
@@ -56,6 +56,10 @@ def validate_account(draft: Draft, facts: Facts) -> None:
         unlisted |= pulled - {secret.name for secret in account.image_pull_secrets}
         if unlisted:
             raise Refusal(f'service account {account.key} does not list the secret "{min(unlisted)}"')
+
+
+def _stated_account(draft: Draft) -> str:
+    return draft.pod.spec.service_account_name or draft.pod.spec.service_account
 
 
 def _account(draft: Draft, facts: Facts) -> ServiceAccount:

@@ -24,11 +24,16 @@ class Request(Part, frozen=True):
     object: Json | None = None
     old_object: Json | None = None
 
+    @property
+    def object_kind(self) -> str:
+        """A review written by hand may state it only in the object."""
+        return self.kind.kind or str((self.object or {}).get("kind", ""))
+
     def writes(self, kind: str, group: str = "") -> bool:
         """Whether the request creates or updates an object of this kind."""
         if self.object is None or self.operation not in ("CREATE", "UPDATE"):
             return False
-        return (self.kind.kind, self.kind.group) == (kind, group) if self.kind.kind else self.object.get("kind") == kind
+        return self.object_kind == kind and self.kind.group in ("", group)
 
 
 class Review(Part, frozen=True):

@@ -59,7 +59,7 @@ def _ports(spec: PodSpec) -> Iterator[HostPort]:
     for container in spec.containers + sidecars:
         for port in container.ports:
             if number := port.host_port or (port.container_port if spec.host_network else 0):
-                yield HostPort(port.protocol, number, port.host_ip or ANY_ADDRESS)
+                yield HostPort(port.protocol or "TCP", number, port.host_ip or ANY_ADDRESS)
 
 
 def _disks(spec: PodSpec) -> Iterator[DiskUse]:

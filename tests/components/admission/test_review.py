@@ -171,6 +171,18 @@ def test_a_mirror_pod_is_never_changed_and_may_use_no_secret():
     assert "mirror pod" in refusal(pod("p", meta=MIRROR, volumes=[{"secret": {"secretName": "x"}}]), ACCOUNT)
 
 
+@pytest.mark.parametrize("kind", [{"kind": "PriorityClass"}, {"kind": "PriorityClass", "group": "scheduling.k8s.io"}])
+def test_a_class_is_validated_whether_or_not_the_request_names_its_group(kind):
+    assert "reserved" in refusal(priority_class("system-mine", 1), kind=kind)
+    assert respond(priority_class("system-mine", 1), kind=kind | {"group": "example.com"})["allowed"]
+
+
+def test_the_older_field_names_the_account_too():
+    accounts = (ACCOUNT, manifest("ServiceAccount", "builder"))
+    assert admitted(pod("p", serviceAccount="builder"), *accounts)["spec"]["serviceAccountName"] == "builder"
+    assert "mirror pod" in refusal(pod("p", meta=MIRROR, serviceAccount="builder"), *accounts)
+
+
 def test_other_kinds_and_deletions_pass():
     assert respond(manifest("ConfigMap", "c")) == respond(None, operation="DELETE") == {"uid": "u", "allowed": True}
 
@@ -181,6 +193,8 @@ def test_other_kinds_and_deletions_pass():
         ([pod("p")], "holds 0 AdmissionReviews"),
         ([{"kind": "AdmissionReview"}], "missing required field `request`"),
         ([review(None)], "has no request.object"),
+        ([review({"spec": {"priorityClassName": "absent"}})], "has neither request.kind nor request.object.kind"),
+        ([review(priority_class("c", 1, preemptionPolicy="never"))], "preemptionPolicy"),
         ([review(pod("p", containers="main"))], "spec.containers"),
         ([review(pod("p", containers=[container(env=["A=1"])]))], "spec.containers[0].env[0]"),
     ],

@@ -103,6 +103,12 @@ def test_host_ports_clash_by_protocol_and_address(held, wanted, expected):
     assert plan(node("a"), pod("old", nodeName="a", containers=old), pod("new", containers=new)) == {"new": expected}
 
 
+def test_an_empty_namespace_or_protocol_is_the_default_one():
+    old, new = ([container(ports=[{"hostPort": 80, "protocol": protocol}])] for protocol in ("TCP", ""))
+    pods = [pod("old", nodeName="a", containers=old), pod("new", containers=new, meta={"namespace": ""})]
+    assert plan(node("a"), *pods) == {"new": None}
+
+
 def test_on_the_hosts_network_every_port_is_a_host_port():
     pods = [pod(name, hostNetwork=True, containers=[container(ports=[{"containerPort": 53}])]) for name in "pq"]
     assert plan(node("a"), *pods) == {"p": "a", "q": None}

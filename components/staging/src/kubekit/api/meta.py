@@ -40,6 +40,10 @@ class Metadata(Part, frozen=True):
     annotations: dict[str, str] = field(default_factory=dict)
     owner_references: tuple[OwnerReference, ...] = ()
 
+    def __post_init__(self) -> None:
+        if not self.namespace:
+            msgspec.structs.force_setattr(self, "namespace", "default")
+
     @property
     def created(self) -> datetime:
         """Sorts an object that has not been stored yet as the oldest."""

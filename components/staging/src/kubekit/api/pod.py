@@ -27,7 +27,7 @@ class Port(Part, frozen=True, rename={"container_port": "containerPort", "host_p
     container_port: int = 0
     host_port: int = 0
     host_ip: str = ""
-    protocol: Literal["TCP", "UDP", "SCTP"] = "TCP"
+    protocol: Literal["", "TCP", "UDP", "SCTP"] = ""
 
 
 class Container(Part, frozen=True):
@@ -85,6 +85,8 @@ class PodSpec(Part, frozen=True):
     priority_class_name: str = ""
     preemption_policy: str | None = None
     service_account_name: str = ""
+    service_account: str = ""
+    """The older name of `serviceAccountName`."""
     automount_service_account_token: bool | None = None
     image_pull_secrets: tuple[Named, ...] = ()
 

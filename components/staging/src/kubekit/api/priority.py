@@ -1,5 +1,7 @@
 """Priority classes."""
 
+from typing import Literal
+
 from kubekit.api.meta import Object
 
 
@@ -11,4 +13,4 @@ class PriorityClass(Object, frozen=True):
 
     value: int = 0
     global_default: bool = False
-    preemption_policy: str = "PreemptLowerPriority"
+    preemption_policy: Literal["PreemptLowerPriority", "Never"] = "PreemptLowerPriority"
