@@ -51,9 +51,9 @@ def test_a_dash_reads_standard_input(monkeypatch):
     assert list(objects(read_manifests(["-"]), Node)) == ["a", "b"]
 
 
-def test_an_unquoted_date_stays_text(read):
-    [node] = read("kind: Node\nmetadata: {name: a, labels: {built: 2024-01-02}}").values()
-    assert node.metadata.labels == {"built": "2024-01-02"}
+def test_an_unquoted_date_or_time_stays_text(read):
+    [node] = read("kind: Node\nmetadata: {name: a, annotations: {built: 2024-01-02, at: 12:30}}").values()
+    assert node.metadata.annotations == {"built": "2024-01-02", "at": "12:30"}
 
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))

@@ -99,7 +99,8 @@ class _Loader(yaml.CSafeLoader):
             return {key: value for key, value in self._mapping(node, depth).items() if value is not None}
         if isinstance(node, yaml.SequenceNode):
             return [self.plain(item, depth + 1) for item in node.value]
-        if node.tag in _AS_TEXT:
+        # PyYAML reads 12:30 as a number in base 60, and Kubernetes as text.
+        if node.tag in _AS_TEXT or (node.tag in _CONVERTED and ":" in node.value):
             return node.value
         if node.tag not in _CONVERTED:
             raise _fault(node, f"the tag {node.tag} has no meaning to Kubernetes")
