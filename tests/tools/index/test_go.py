@@ -22,6 +22,7 @@ def scan(repo, content):
         CLEAN.replace("\n", "\r\n"),
         "\ufeff" + CLEAN,
         CLEAN.replace("package", "/* " + "Licence. " * 2000 + "*/\npackage"),
+        CLEAN.replace("func F", "// " + "Long. " * 9000 + "\nfunc F"),
         CLEAN.replace('"fmt"', '/* "no" */ `fmt` // not "this" (either)'),
         CLEAN.replace("\tx ", "\tüñí "),
         CLEAN.replace(")\n\nimport . ", ");import."),

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from kubewright.index.tree import Index
+from kubewright.repo.text import read_bytes
 
 # These are plain tuples because there are tens of thousands, and they are cached.
 GoFile = tuple[str, str, list[str], str, dict[str, Any] | None]
@@ -18,6 +19,7 @@ MAX_SOURCE_BYTES = 256 << 20
 
 # The imports of 99 files in 100 end within this many bytes.
 _HEAD_BYTES = 4096
+_LONG_HEAD_BYTES = 32768
 
 COMMENT = rb"//[^\n]*+|/\*[^*]*+\*++(?:[^/*][^*]*+\*++)*+/"
 IMPORT_PATH = rb'"[^"\n]*+"|`[^`]*+`'
@@ -33,6 +35,7 @@ HEAD = re.compile(rb"%b(package)\b%b(%b)%b((?:%b)*+)" % (LEAD, _GAP, _NAME, _GAP
 them, and an empty one where the last declaration ends.
 """
 
+_SUFFIXES = (".go", *NATIVE_SUFFIXES)
 _DECLARATIONS = (b"func", b"type", b"var", b"const")
 _SPECIAL_IMPORTS = frozenset(("embed", "C"))
 _COMMENT_OR_PATH = re.compile(rb'%b|["`]([^"`\n]*+)["`]' % COMMENT)
@@ -66,23 +69,25 @@ def _scan_directory(index: Index, directory: str) -> list[GoFile]:
     names = listing.files
     if listing.links:
         names = sorted(names + [name for name in listing.links if os.path.isfile(prefix + name)])
-    suffixes = (".go", *NATIVE_SUFFIXES)
-    return [_scan_file(prefix + name, name) for name in names if name.endswith(suffixes) and name[0] not in "._"]
+    return [_scan_file(prefix + name, name) for name in names if name.endswith(_SUFFIXES) and name[0] not in "._"]
 
 
-def _scan_file(path: str, name: str) -> GoFile:
+def _scan_file(path: str, name: str, size: int = _HEAD_BYTES) -> GoFile:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        data = os.read(descriptor, _HEAD_BYTES)
+        data = os.read(descriptor, size)
     finally:
         os.close(descriptor)
     head = HEAD.match(data) if name[-3:] == ".go" else None
     # Anything but a declaration after the head means that the head is cut short or wrong.
-    if head and (data.startswith(_DECLARATIONS, head.end()) or len(data) == head.end() < _HEAD_BYTES):
+    if head and (data.startswith(_DECLARATIONS, head.end()) or len(data) == head.end() < size):
         file = _read_head(name, data, head)
         if file[1] != "main" and _SPECIAL_IMPORTS.isdisjoint(file[2]):
             return file
-    return _scan_whole_file(path, name, data)
+    elif len(data) == size == _HEAD_BYTES:
+        # Generated files have long comments after their imports, and megabytes after those.
+        return _scan_file(path, name, _LONG_HEAD_BYTES)
+    return _scan_whole_file(name, data if len(data) < size else read_bytes(path, path, MAX_SOURCE_BYTES))
 
 
 def _read_head(name: str, data: bytes, head: re.Match[bytes]) -> GoFile:
@@ -96,10 +101,7 @@ def _read_head(name: str, data: bytes, head: re.Match[bytes]) -> GoFile:
     return name, head[2].decode("utf-8", "replace"), imports, constraint, None
 
 
-def _scan_whole_file(path: str, name: str, data: bytes) -> GoFile:
-    if len(data) == _HEAD_BYTES:
-        with open(path, "rb") as source:
-            data = source.read(MAX_SOURCE_BYTES)
+def _scan_whole_file(name: str, data: bytes) -> GoFile:
     head = HEAD.match(data) if name.endswith(".go") else None
     if head and not re.match(rb"import\b", data[head.end() : head.end() + 7]):
         file = _read_head(name, data, head)

@@ -26,7 +26,7 @@ _C_IMPORT = rb'((?:(?:%b)[ \t\r]*+\n?[ \t]*+)++)((?:import\s*+(?:\(\s*+(?="C"\s*
 def find_extras(data: bytes, head: re.Match[bytes], imports: list[str]) -> dict[str, Any]:
     extras: dict[str, Any] = {}
     if "C" in imports:
-        extras["cgo"] = _cgo_lines(data, head)
+        extras["cgo"] = _cgo_lines(data, head) if data.find(b"#cgo", 0, head.end()) > 0 else []
     if (head[2] == b"main" or "embed" in imports) and (b"//go:embed" in data or re.search(_MAIN, data)):
         position = head.end(2)
         while mark := _NEXT_MARK.match(data, position):
@@ -57,6 +57,6 @@ def _cgo_lines(data: bytes, head: re.Match[bytes]) -> list[tuple[int, str]]:
         if preamble[2]:
             first = data.count(b"\n", 0, preamble.start()) + 1
             for offset, text in enumerate(preamble[1].decode(errors="replace").split("\n")):
-                if match := re.match(r"\s*+(?://|/\*)?\s*+#cgo[ \t]++(.*)", text):
+                if "#cgo" in text and (match := re.match(r"\s*+(?://|/\*)?\s*+#cgo[ \t]++(.*)", text)):
                     lines.append((first + offset, match[1].rstrip().removesuffix("*/").rstrip()))
     return lines

@@ -46,7 +46,7 @@ class PackageReader:
         packages: dict[str, Package] = {}
         present = set(directory.files).difference(skipped)
         for file in files:
-            name, package = file[:2]
+            name, package, _, _, _ = file
             if name not in present or package == "documentation":
                 continue
             if not package:
@@ -111,7 +111,7 @@ class PackageReader:
                 package.tests.append(Target())
             target = package.tests[-1]
             target.internal |= not declared.endswith("_test")
-        implied = implied_by_name(name) if "_" in name else ()
+        implied = implied_by_name(name) if "_" in name.removesuffix("_test.go") else ()
         platforms = self._platforms(name, constraint, implied) if constraint or implied else EVERYWHERE
         if platforms:
             target.sources.append(name)

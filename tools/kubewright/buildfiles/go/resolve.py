@@ -106,6 +106,8 @@ class Resolver:
 
     def _choose(self, candidates: list[Provider], package: str) -> Provider | None:
         """The library that the go command would take: the one in the nearest vendor directory above the importer."""
+        if len(candidates) == 1 and "/vendor/" not in f"{candidates[0][0]}/":
+            return candidates[0]
         ranked: dict[tuple[int, bool], list[Provider]] = {}
         for candidate in candidates:
             root, vendored, _ = f"/{candidate[0]}/".rpartition("/vendor/")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
@@ -31,13 +30,13 @@ class PlatformStrings:
 
     def without(self, unwanted: frozenset[str] = frozenset()) -> Settled:
         """The final form, less some strings."""
-        everywhere = tuple(map(sys.intern, self.everywhere - unwanted))
+        everywhere = tuple(self.everywhere - unwanted)
         only = self.somewhere.keys() - self.everywhere - unwanted if self.somewhere else ()
         return Settled(everywhere, {text: self.somewhere[text] for text in only})
 
 
 class Settled(NamedTuple):
-    """Every rule's imports are held until all can be resolved, and this form takes a tenth of the memory."""
+    """Every rule's imports are held until all can be resolved, and this form takes far less memory than sets."""
 
     everywhere: tuple[str, ...]
     somewhere: dict[str, Platforms]
