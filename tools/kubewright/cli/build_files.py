@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from kubewright.buildfiles.model.options import FLAGS, Options, parse, takes_value
 from kubewright.buildfiles.plan import Plan, configured_options, plan, workspace_around
 from kubewright.index.tree import Index
+from kubewright.repo.cache import Cache
 from kubewright.repo.errors import UserError
 from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import apply_edits
@@ -52,7 +53,7 @@ def run(argv: Sequence[str]) -> int:
         raise UserError(f"build-files: -repo_root: {repo_root} is not a directory", status=1)
     workspace = Workspace(os.path.join(start, repo_root)) if repo_root else workspace_around(start)
     options = _anchored(parse(argv, configured_options(workspace)), start)
-    result = _plan(Index(workspace), options, start)
+    result = _plan(workspace, options, start)
     blocked = result.blocked
     if options.format == "json":
         from kubewright.cli.output import print_json
@@ -81,17 +82,21 @@ def _anchored(options: Options, start: str) -> Options:
     return options._replace(**paths)
 
 
-def _plan(index: Index, options: Options, start: str) -> Plan:
+def _plan(workspace: Workspace, options: Options, start: str) -> Plan:
     if options.command == "update-repos":
         from kubewright.buildfiles.update_repos import update_repos
 
-        return Plan(*update_repos(index, options), [])
+        return Plan(*update_repos(Index(workspace), options), [])
     if options.explain:
         from kubewright.starlark import labels
 
-        label = labels.parse(options.explain, _directory(index, ".", start))
-        return plan(index, options._replace(explain=str(label), r=False), [label.package])
-    directories = [_directory(index, argument, start) for argument in options.directories or ["."]]
+        label = labels.parse(options.explain, _directory(workspace, ".", start))
+        return plan(Index(workspace), options._replace(explain=str(label), r=False), [label.package])
+    directories = [_directory(workspace, argument, start) for argument in options.directories or ["."]]
+    if options.indexing != "all" and not (options.r and "" in directories):
+        # Such a run sees a few directories, and would spend most of its time loading and saving the whole tree's index.
+        workspace.cache = Cache(workspace.root, shelf="partial")
+    index = Index(workspace)
     if options.command == "update-manifest":
         from kubewright.buildfiles.python.update_manifest import update_manifest
 
@@ -104,12 +109,12 @@ def _plan(index: Index, options: Options, start: str) -> Plan:
     return result
 
 
-def _directory(index: Index, argument: str, start: str) -> str:
+def _directory(workspace: Workspace, argument: str, start: str) -> str:
     path = os.path.realpath(os.path.join(start, argument))
     if not os.path.isdir(path):
         raise UserError(f"build-files: {argument} is not a directory", status=1)
     try:
-        return index.workspace.relative(path)
+        return workspace.relative(path)
     except UserError as error:
         raise UserError(f"build-files: {error}", status=1) from None
 

@@ -13,10 +13,11 @@ from kubewright.repo.writes import write_file
 class Cache:
     """Named values of plain built-in types, for one work tree."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, shelf: str = "") -> None:
+        """Each `shelf` of a work tree has values of its own."""
         user_caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         base = os.environ.get("KUBEWRIGHT_CACHE_DIR") or os.path.join(user_caches, "kubewright")
-        self._root = os.fsencode(root)
+        self._root = os.fsencode(root + (shelf and f"\0{shelf}"))
         self.directory = os.path.join(os.path.abspath(base), f"{os.path.basename(root)}-{zlib.crc32(self._root):08x}")
 
     def load(self, name: str) -> Any:
