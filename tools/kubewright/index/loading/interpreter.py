@@ -1,5 +1,6 @@
 """Evaluates Starlark. What it cannot follow is an OpaqueError, never a guess."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,7 +17,7 @@ Jump = tuple[str, Any]
 """`return` with its value, `break` or `continue`."""
 
 
-class Interpreter:
+class Interpreter(ABC):
     """A subclass says what undefined names mean, and what calling a rule or a foreign value does."""
 
     def __init__(self) -> None:
@@ -24,11 +25,11 @@ class Interpreter:
         self.path = ""
         """The file of the call being made."""
 
-    def undefined(self, name: str, path: str) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def undefined(self, name: str, path: str) -> Any: ...
 
-    def call_other(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def call_other(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any: ...
 
     def run(self, statements: list[Node], scope: Scope) -> Jump | None:
         for node in statements:
