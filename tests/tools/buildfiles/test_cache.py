@@ -25,6 +25,8 @@ def answer(repo, *arguments):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_cached_answer_equals_a_cold_one_whatever_happens_to_the_tree(repo, seed, tmp_path, monkeypatch):
     editor, rng = Editor(repo.root, seed), random.Random(seed)
+    # In a large tree, small changes to the index are not saved.
+    repo.write({f"padding/{number}/file": "" for number in range(400 * (seed == 0))})
     commits = [repo.commit()]
     events = [
         lambda: commits.append(repo.commit()),

@@ -48,7 +48,7 @@ class Index:
         self._stamps: dict[str, int] = {}
         self._everything: list[str] = []
         self._memos: dict[str, Memo] = {}
-        self._changed = False
+        self._changes = 0
 
     def stamp(self, directory: str) -> int:
         """A number that differs once the listing or a watched file has changed. The root is the empty string."""
@@ -62,7 +62,7 @@ class Index:
             if record is None or stamp != record[0]:
                 known, record = record, _scan(self.workspace.path(directory))
                 self._records[directory] = record
-                self._changed |= record != known
+                self._changes += record != known
             stamp = self._stamps[directory] = record[0]
         return stamp
 
@@ -134,9 +134,9 @@ class Index:
 
     def save(self) -> None:
         """Keep what this run learned for the next."""
-        if self._changed:
+        if _worth_saving(self._changes, len(self._records)):
             self.workspace.cache.store("tree", self._records)
-            self._changed = False
+            self._changes = 0
         for memo in self._memos.values():
             memo.save()
 
@@ -147,7 +147,7 @@ class Memo:
     def __init__(self, index: Index, name: str) -> None:
         self._index, self._name = index, f"memo-{name}"
         self._entries: dict[str, tuple[int, bytes]] = index.workspace.cache.load(self._name) or {}
-        self._changed = False
+        self._changes = 0
 
     def get(self, directory: str, compute: Callable[[str], Any]) -> Any:
         """`compute(directory)`, which must return plain built-in values, or what it returned in an earlier run."""
@@ -157,13 +157,18 @@ class Memo:
             return marshal.loads(entry[1])
         value = compute(directory)
         self._entries[directory] = (stamp, marshal.dumps(value, _WITHOUT_SHARING))
-        self._changed = True
+        self._changes += 1
         return value
 
     def save(self) -> None:
-        if self._changed:
+        if _worth_saving(self._changes, len(self._entries)):
             self._index.workspace.cache.store(self._name, self._entries)
-            self._changed = False
+            self._changes = 0
+
+
+def _worth_saving(changes: int, entries: int) -> bool:
+    """Scanning a few directories again costs the next run less than writing the whole table costs this one."""
+    return changes * 300 > entries
 
 
 def _scan(path: str) -> _Record:
