@@ -72,10 +72,12 @@ def test_a_closed_pipe_ends_quietly(repo):
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_ends_with_one_line(repo, interruption):
-    process = repo.spawn("verify", "--pre-push", stdin=subprocess.PIPE, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    # A job that a shell runs in the background inherits an ignored SIGINT.
+    options = {"stdin": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    process = repo.spawn("verify", "--pre-push", env={"PYTHONPROFILEIMPORTTIME": "1"}, **options)
     next(line for line in process.stderr if "kubewright.verify.push" in line)
     process.send_signal(interruption)
-    assert process.wait() == 130 and process.stderr.read().endswith("kubewright: interrupted\n")
+    assert process.wait(60) == 130 and process.stderr.read().endswith("kubewright: interrupted\n")
 
 
 def test_bash_completes_commands_and_their_options(repo):
