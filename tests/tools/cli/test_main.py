@@ -74,10 +74,12 @@ def test_a_closed_pipe_ends_quietly(repo):
 def test_an_interruption_ends_with_one_line(repo, interruption):
     # A job that a shell runs in the background inherits an ignored SIGINT.
     options = {"stdin": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    process = repo.spawn("verify", "--pre-push", env={"PYTHONPROFILEIMPORTTIME": "1"}, **options)
-    next(line for line in process.stderr if "kubewright.verify.push" in line)
+    process = repo.spawn("verify", "--pre-push", **options)
+    # This is more than a pipe holds, so the command has started reading by the time it is written.
+    process.stdin.write("\n" * 300_000)
+    process.stdin.flush()
     process.send_signal(interruption)
-    assert process.wait(60) == 130 and process.stderr.read().endswith("kubewright: interrupted\n")
+    assert (process.communicate(timeout=60)[1], process.returncode) == ("kubewright: interrupted\n", 130)
 
 
 def test_bash_completes_commands_and_their_options(repo):
