@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from kubewright.notes.versions import parse_version
+from kubewright.repo.semver import parse_version
 from tests.support.history import block
 
 ORDERED = "0.9.0 0.10.0 1.0.0-2 1.0.0-alpha 1.0.0-alpha.1 1.0.0-beta.2 1.0.0-beta.11 1.0.0-rc.1 1.0.0 1.0.1+build.5"

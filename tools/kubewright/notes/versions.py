@@ -1,26 +1,10 @@
-"""Orders version tags as Semantic Versioning does, and finds the range that a release covers."""
+"""Lists version tags in order, and finds the range that a release covers."""
 
-import re
 from typing import NamedTuple
 
 from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git, GitError
-
-_NUMBER = r"(?:0|[1-9][0-9]{0,17})"
-_PART = rf"(?:{_NUMBER}|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
-_VERSION = re.compile(
-    rf"({_NUMBER})\.({_NUMBER})\.({_NUMBER})(?:-({_PART}(?:\.{_PART})*))?(?:\+[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)?"
-)
-
-
-class Version(NamedTuple):
-    """Compares in semantic order."""
-
-    major: int
-    minor: int
-    patch: int
-    final: bool
-    prerelease: tuple[tuple[bool, int, str], ...]
+from kubewright.repo.semver import Version, parse_version
 
 
 class Tag(NamedTuple):
@@ -37,15 +21,6 @@ class Range(NamedTuple):
     end: str
     start_name: str
     end_name: str
-
-
-def parse_version(name: str, prefix: str) -> Version | None:
-    """The version in a tag's name. The usual prefix "v" may be left out."""
-    if not (name.startswith(prefix) or prefix == "v") or not (found := _VERSION.fullmatch(name.removeprefix(prefix))):
-        return None
-    parts = found[4].split(".") if found[4] else []
-    prerelease = tuple((False, int(part), "") if part.isdigit() else (True, 0, part) for part in parts)
-    return Version(int(found[1]), int(found[2]), int(found[3]), not parts, prerelease)
 
 
 def version_tags(git: Git, prefix: str, *filters: str) -> list[Tag]:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from kubewright.notes.draft import Draft
 from kubewright.notes.entry import Status
 from kubewright.notes.report import names
-from kubewright.notes.versions import Version, parse_version, previous_tag, version_tags
+from kubewright.notes.versions import previous_tag, version_tags
 from kubewright.release.record import recorded_tag
 from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git, GitError
+from kubewright.repo.semver import Version, parse_version
 from kubewright.repo.settings.notes import NotesSettings
 from kubewright.repo.settings.release import ReleaseSettings
 from kubewright.repo.workspace import Workspace

@@ -1,7 +1,6 @@
 """Turns the requirements of go.mod, or of every module in go.work, into go_repository rules."""
 
 import posixpath
-import re
 
 from kubewright.buildfiles.go.names import repository_name
 from kubewright.buildfiles.model.inputs import Inputs
@@ -10,6 +9,7 @@ from kubewright.buildfiles.model.remarks import WARNING, Remark
 from kubewright.buildfiles.model.rule import Rule, Value
 from kubewright.index.go_modules import ModFile, parse_mod_file
 from kubewright.repo.errors import UserError
+from kubewright.repo.semver import parse_version
 from kubewright.repo.text import decode
 
 # Each flag of update-repos that sets an attribute: the attribute, and whether it is a list.
@@ -79,18 +79,14 @@ def _versions(files: list[ModFile], sums: dict[tuple[str, str], str]) -> dict[st
     required = [pair for file in files for pair in file.requires.items()]
     stand_ins = {each.new_path for file in files for each in file.replacements if each.new_path != each.module}
     others = [pair for pair in sums if pair[0] not in stand_ins]
-    versions = dict(sorted(others, key=lambda pair: _order(pair[1]))) | dict(
-        sorted(required, key=lambda pair: _order(pair[1]))
-    )
+    versions = dict(sorted(others, key=_order)) | dict(sorted(required, key=_order))
     own = {file.module for file in files}
     return {module: version for module, version in versions.items() if module not in own}
 
 
-def _order(version: str) -> tuple[object, ...]:
-    """Semantic order, in which a pre-release comes before its release."""
-    release, _, pre_release = version.partition("+")[0].partition("-")
-    parts = [(0, int(part), "") if part.isdecimal() else (1, 0, part) for part in pre_release.split(".")]
-    return list(map(int, re.findall(r"\d+", release))), not pre_release, parts
+def _order(requirement: tuple[str, str]) -> tuple[object, ...]:
+    """A branch or a commit in place of a version comes before any version."""
+    return parse_version(requirement[1], "v") or ()
 
 
 def _build_attributes(options: Options) -> dict[str, Value]:
