@@ -25,3 +25,18 @@ def test_a_shallow_clone_says_how_to_deepen_it(repo, tmp_path):
     repo.git("clone", "-q", "--depth=1", f"file://{repo.root}", str(tmp_path / "shallow"))
     with pytest.raises(UserError, match="git fetch --unshallow"):
         Git(str(tmp_path / "shallow")).commit("HEAD~")
+
+
+def test_a_warning_about_each_of_many_files_does_not_block_git(repo):
+    names = [f"{'long' * 50}-{number}" for number in range(400)]
+    repo.commit("Start", dict.fromkeys(names, "old\n"))
+    repo.git("config", "core.autocrlf", "true")
+    repo.write(dict.fromkeys(names, "new\n"))
+    assert Git(str(repo.root)).changed_since("HEAD") == sorted(names)
+
+
+def test_records_of_any_length_arrive_whole(repo):
+    messages = ["Short", "Long " * 200_000, "Last"]
+    for message in messages:
+        repo.commit(message)
+    assert list(Git(str(repo.root)).records("log", "-z", "--reverse", "--format=%B")) == [*map(str.encode, messages)]

@@ -60,9 +60,7 @@ def _credited(changes: list[Change], url: str | None) -> list[Change]:
 
 
 def _changes(git: Git, span: Range) -> list[Change]:
-    # Git would flush its pipe after each commit, and wake this process as often.
-    with git.repo.git.custom_environment(GIT_FLUSH="0"):
-        commits = list(read_commits(git, span.end, *([f"^{span.start}"] if span.start else [])))
+    commits = list(read_commits(git, span.end, *([f"^{span.start}"] if span.start else [])))
     if not commits and span.start != span.end:
         old, new = span.end_name, span.start_name
         raise UserError(f"{new} already has everything in {old}; put the older one first, as in {old}..{new}")

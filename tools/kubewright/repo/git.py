@@ -2,14 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from subprocess import PIPE
 
 from kubewright.repo.errors import UserError
-
-try:
-    import git
-except ImportError as error:
-    raise UserError("git is not on the PATH; install it and run the command again") from error
 
 
 class GitError(UserError):
@@ -24,6 +18,11 @@ class Git:
     """One repository, bare or with a work tree."""
 
     def __init__(self, root: str) -> None:
+        # This import costs as much as a warm `verify`, so a module may name this class without paying for it.
+        try:
+            import git
+        except ImportError as error:
+            raise UserError("git is not on the PATH; install it and run the command again") from error
         try:
             self.repo = git.Repo(root, expand_vars=False)
         except (git.InvalidGitRepositoryError, git.NoSuchPathError):
@@ -35,6 +34,8 @@ class Git:
 
     def run_bytes(self, *arguments: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None) -> bytes:
         """Exactly what a git command prints. Raises GitError if it fails."""
+        from subprocess import PIPE
+
         process = self.repo.git.execute(["git", *arguments], as_process=True, istream=PIPE, env=env)
         stdout, stderr = process.communicate(stdin)
         if process.returncode:
@@ -42,12 +43,15 @@ class Git:
         return bytes(stdout)
 
     def records(self, *arguments: str) -> Iterator[bytes]:
-        """The NUL-separated records of a command given `-z`, as they arrive."""
-        process = self.repo.git.execute(["git", *arguments], as_process=True)
-        rest = b""
-        while chunk := process.stdout.read(1 << 18):
+        """The NUL-separated records of a command given `-z`, as they arrive. Git is stopped if they are dropped."""
+        # Git would otherwise flush its pipe after each commit, and wake this process as often.
+        process = self.repo.git.execute(["git", *arguments], as_process=True, env={"GIT_FLUSH": "0"})
+        rest, size = b"", 1 << 12
+        # Reads start small for a caller that wants few records, and keep pace with a record of any length.
+        while chunk := process.stdout.read(max(size, len(rest))):
             *complete, rest = (rest + chunk).split(b"\0")
             yield from complete
+            size = min(2 * size, 1 << 18)
         _, stderr = process.communicate()
         if process.returncode:
             raise GitError(arguments[0], process.returncode, "", os.fsdecode(stderr))
@@ -56,7 +60,9 @@ class Git:
 
     def paths(self, *arguments: str) -> list[str]:
         """The paths that a command given `-z` lists."""
-        return [os.fsdecode(record) for record in self.records(*arguments)]
+        # Git may warn about each path, and would block on a full pipe if only its output were being read.
+        listed = os.fsdecode(self.run_bytes(*arguments)).removesuffix("\0")
+        return listed.split("\0") if listed else []
 
     def find_commit(self, revision: str) -> str | None:
         """The full id of the commit that a revision names, if it names one."""
