@@ -65,3 +65,24 @@ def test_among_many_rules_a_twin_is_still_found_by_name_or_by_import_path(repo):
 def test_text_that_would_take_a_backtracking_pattern_hours_is_read(repo, name, content):
     generate(repo, {"a/b.go": go("a"), f"a/{name}": content})
     assert "b.go" in rules(repo, "a")["a"]["srcs"]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        pytest.param({"BUILD.bazel": f"# gazelle:exclude {'*a' * 20}b\n"}, id="wildcards"),
+        pytest.param({"BUILD.bazel": f"# gazelle:exclude {'{a,a}' * 60}b\n"}, id="braces"),
+        pytest.param({"BUILD.bazel": "# gazelle:resolve_regexp go (a+)+b //x:$1\n"}, id="resolve_regexp"),
+        pytest.param({".kazelcfg.json": '{"SkippedPaths": ["(a+)+b"]}'}, id="kazel"),
+    ],
+)
+def test_a_user_s_pattern_never_backtracks(repo, setting):
+    name = "a" * 200
+    generate(repo, setting | {f"{name}/a.go": go("a"), "user/user.go": go("user", f"example.com/m/{name}")})
+    assert rules(repo, "user")["user"]["deps"] == [f"//{name}"]
+
+
+def test_a_pattern_with_many_wildcards_matches_as_one_with_few_does(repo):
+    sources = {f"{name}/a.go": go("a") for name in ("x/a b-1/y/zé", "x/a b-1/y/z", "x/c-2/deep/y/zz", "x/c-x/y/zz")}
+    generate(repo, sources | {"BUILD.bazel": "# gazelle:exclude **/{a b,c}*[!a-z]/**/z?*\n"})
+    assert [path for path in sources if rules(repo, path[:-5])] == ["x/a b-1/y/z/a.go", "x/c-x/y/zz/a.go"]

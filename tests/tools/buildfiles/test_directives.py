@@ -92,3 +92,9 @@ def test_resolve_regexp_knows_gos_named_classes(repo):
 def test_a_label_that_insists_on_the_main_repository_stays_as_it_is_written(repo):
     generate(repo, {"BUILD.bazel": "# gazelle:resolve go x.io/y @//third:y\n", "a/a.go": go("a", "x.io/y")})
     assert rules(repo, "a")["a"]["deps"] == ["@//third:y"]
+
+
+def test_resolve_regexp_has_gos_syntax_for_groups_and_classes(repo):
+    directive = "# gazelle:resolve_regexp go x.io/(?P<name>\\pL+)(-none)?\\z //third/${name}$2:$1\n"
+    generate(repo, {"BUILD.bazel": directive, "a/a.go": go("a", "x.io/lib")})
+    assert rules(repo, "a")["a"]["deps"] == ["//third/lib"]

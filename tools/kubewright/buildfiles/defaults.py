@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
+from kubewright.buildfiles.model.directives import comma_list
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.language import DirectiveHandler, Language
 from kubewright.buildfiles.model.rule import Kind, Rule, Value
-from kubewright.buildfiles.model.scope import comma_list
 
 
 class DefaultsSettings(NamedTuple):

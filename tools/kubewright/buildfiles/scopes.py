@@ -8,13 +8,14 @@ from typing import Any
 from kubewright.buildfiles.defaults import Defaults
 from kubewright.buildfiles.go.language import Go
 from kubewright.buildfiles.model.buildfile import Directive
+from kubewright.buildfiles.model.directives import DIRECTIVES, comma_list
 from kubewright.buildfiles.model.directory import Directory
-from kubewright.buildfiles.model.globs import translate
+from kubewright.buildfiles.model.globs import Patterns
 from kubewright.buildfiles.model.language import Language
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.remarks import ERROR, FATAL, WARNING
-from kubewright.buildfiles.model.scope import DIRECTIVES, Common, Scope, comma_list
+from kubewright.buildfiles.model.scope import Common, Scope
 from kubewright.buildfiles.proto.language import Proto
 from kubewright.repo import paths
 from kubewright.repo.config import Config
@@ -38,7 +39,7 @@ class Scopes:
         options = self._options
         excludes = (*map(paths.join, options.exclude), *self._project.ignored)
         try:
-            list(map(translate, excludes))
+            Patterns(excludes)
         except ValueError as error:
             raise UserError(f"build-files: {error}", status=1) from None
         common = Common(comma_list(options.build_file_name) or ("BUILD.bazel",), excludes, comma_list(options.lang))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from kubewright.buildfiles.model.directory import Directory
-from kubewright.buildfiles.model.globs import is_pattern, translate
+from kubewright.buildfiles.model.globs import is_pattern, matcher
 
 # The names that cannot be in a module's zip file, and so cannot be embedded.
 _UNFIT = re.compile(
@@ -37,7 +37,7 @@ def embedded_files(directory: Directory, pattern: str) -> list[str]:
 def _matching(part: str, tree: _Tree) -> Iterable[str]:
     if not is_pattern(part):
         return [part] if part in tree else []
-    return filter(re.compile(translate(part, deep=False), re.DOTALL).fullmatch, tree)
+    return filter(matcher(part, deep=False), tree)
 
 
 def _as_tree(files: Iterable[str]) -> _Tree:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from kubewright.buildfiles.model.buildfile import BuildFile
+from kubewright.buildfiles.model.directives import boolean, comma_list, one_of
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.language import DirectiveHandler
 from kubewright.buildfiles.model.options import NAMING_CONVENTIONS, Options
 from kubewright.buildfiles.model.project import Project
-from kubewright.buildfiles.model.scope import boolean, comma_list, one_of
 from kubewright.index.go_modules import ModFile, parse_mod_file
 from kubewright.repo import paths
 from kubewright.repo.errors import UserError

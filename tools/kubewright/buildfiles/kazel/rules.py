@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from kubewright.buildfiles.kazel.settings import FILE_NAME, KazelSettings
@@ -12,7 +11,7 @@ from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.providers import Export, Providers
 from kubewright.buildfiles.model.remarks import FATAL
 from kubewright.buildfiles.model.rule import Rule, Value
-from kubewright.repo import paths
+from kubewright.repo import paths, patterns
 from kubewright.repo.writes import Edit
 from kubewright.starlark.syntax import Assign, Call, Glob, Ident, lift
 
@@ -27,9 +26,7 @@ class Kazel:
     def __init__(self, values: dict[str, Any], ignored: list[str]) -> None:
         settings = self._settings = KazelSettings(**values)
         self._ignored = ignored
-        self._skipped = [re.compile(pattern) for pattern in (r"^\.git", "^bazel", *settings.SkippedPaths)]
-        untagged = (*settings.SkippedK8sCodegenPaths, *settings.SkippedOpenAPIGenPaths)
-        self._untagged = [re.compile(pattern) for pattern in untagged]
+        self._untagged = (*settings.SkippedK8sCodegenPaths, *settings.SkippedOpenAPIGenPaths)
         self._tags = set(settings.K8sCodegenTags if settings.K8sCodegenBzlFile else ())
         self._tags |= {_OPENAPI_TAG} if settings.K8sOpenAPIGen else set()
         self._covered: dict[str, bool] = {"": True}
@@ -37,9 +34,8 @@ class Kazel:
     def covers(self, path: str) -> bool:
         """Whether neither a directory nor any above it is skipped."""
         if path not in self._covered:
-            skipped = (
-                path in self._ignored or path.endswith("/.git") or any(each.search(path) for each in self._skipped)
-            )
+            skipped = path in self._ignored or path.startswith((".git", "bazel")) or path.endswith("/.git")
+            skipped = skipped or any(patterns.matches(pattern, path) for pattern in self._settings.SkippedPaths)
             self._covered[path] = not skipped and self.covers(paths.parent(path))
         return self._covered[path]
 
@@ -84,7 +80,7 @@ class Kazel:
 
     def _is_untagged(self, path: str) -> bool:
         return bool(self._untagged and path) and (
-            any(pattern.search(path) for pattern in self._untagged) or self._is_untagged(paths.parent(path))
+            any(patterns.matches(pattern, path) for pattern in self._untagged) or self._is_untagged(paths.parent(path))
         )
 
     def _update_openapi(self, build: BuildFile, directory: Directory, providers: Providers) -> None:

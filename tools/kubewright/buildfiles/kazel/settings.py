@@ -1,8 +1,8 @@
 """Reads .kazelcfg.json."""
 
-import re
 from typing import NamedTuple
 
+from kubewright.repo import patterns
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.text import decode
 
@@ -58,7 +58,7 @@ def _checked(field: str, value: object) -> object:
         raise UserError(f"{FILE_NAME}: {field} must be a list of strings")
     for pattern in value if field.startswith("Skipped") else ():
         try:
-            re.compile(pattern)
-        except re.error as error:
+            patterns.compiled(pattern)
+        except patterns.PatternError as error:
             raise UserError(f'{FILE_NAME}: "{pattern}" in {field} is not a valid pattern: {error}') from None
     return tuple(value)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from kubewright.buildfiles.model.directives import one_of, words
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.language import DirectiveHandler
 from kubewright.buildfiles.model.options import PROTO_MODES
-from kubewright.buildfiles.model.scope import one_of, words
 
 GENERATING_MODES = ("default", "package", "file")
 

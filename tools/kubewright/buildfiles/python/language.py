@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
+from kubewright.buildfiles.model.directives import comma_list
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.language import DirectiveHandler, Language
 from kubewright.buildfiles.model.loads import Source
 from kubewright.buildfiles.model.providers import Export, Providers
 from kubewright.buildfiles.model.remarks import FATAL
 from kubewright.buildfiles.model.rule import Rule
-from kubewright.buildfiles.model.scope import comma_list
 from kubewright.buildfiles.python import manifest
 from kubewright.buildfiles.python.generate import Generator
 from kubewright.buildfiles.python.kinds import KINDS

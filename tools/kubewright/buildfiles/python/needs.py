@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from kubewright.buildfiles.model.directives import comma_list
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.options import BOOLEANS
 from kubewright.buildfiles.model.remarks import FATAL, WARNING
-from kubewright.buildfiles.model.scope import comma_list
 from kubewright.buildfiles.python.names import INIT, module_of
 from kubewright.buildfiles.python.package import Package
 from kubewright.buildfiles.python.settings import PySettings

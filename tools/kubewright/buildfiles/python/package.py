@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from kubewright.buildfiles.model.directory import Directory
-from kubewright.buildfiles.model.globs import translate
+from kubewright.buildfiles.model.globs import Patterns
 from kubewright.buildfiles.python.names import CONFTEST, MAIN, TEST_MAIN
 from kubewright.buildfiles.python.settings import PySettings
 from kubewright.index.python import python_files
@@ -36,7 +35,7 @@ def read_package(directory: Directory, settings: PySettings) -> Package:
             scanned[folder] = python_files(directory.index, paths.join(directory.path, folder))
         if base in scanned[folder] and base not in settings.ignored_files:
             files[name] = scanned[folder][base]
-    is_test = re.compile("|".join(map(translate, settings.test_patterns))).fullmatch
+    is_test = Patterns(settings.test_patterns).matches
     package = Package(files, [], [], {name for name in names if name[-1] == "i"})
     for name in files:
         if name not in (MAIN, TEST_MAIN, CONFTEST):

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from kubewright.buildfiles.model.directives import boolean, comma_list, one_of
 from kubewright.buildfiles.model.directory import Directory
-from kubewright.buildfiles.model.globs import translate
+from kubewright.buildfiles.model.globs import matcher
 from kubewright.buildfiles.model.language import DirectiveHandler
-from kubewright.buildfiles.model.scope import boolean, comma_list, one_of
 
 MANIFEST_DIRECTIVE = "python_manifest_file_name"
 
@@ -64,7 +64,7 @@ def _required(value: str) -> str:
 def _patterns(value: str) -> tuple[str, ...]:
     patterns = comma_list(_required(value))
     for pattern in patterns:
-        translate(pattern)
+        matcher(pattern)
     return patterns
 
 
