@@ -78,7 +78,7 @@ def test_a_damaged_cache_is_rebuilt(repo, damage):
     generate(repo, {"a/a.go": go("a")})
     age(repo)
     generate(repo, {})
-    for path in Path(os.environ["KUBEWRIGHT_CACHE_DIR"]).glob("*/[!.]*"):
+    for path in Path(os.environ["KUBEWRIGHT_CACHE_DIR"]).glob("*/values-*/*"):
         path.write_bytes(damage(path.read_bytes()))
     generate(repo, {"a/BUILD.bazel": None})
     assert rules(repo, "a")["a"]["srcs"] == ["a.go"]

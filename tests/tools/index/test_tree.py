@@ -1,8 +1,11 @@
 import os
+import shutil
 import time
+from pathlib import Path
 
 import pytest
 
+from kubewright.index.go import go_files
 from kubewright.index.tree import Index
 from kubewright.repo.workspace import Workspace
 
@@ -50,3 +53,16 @@ def test_a_walk_leaves_out_git_links_and_what_bazel_ignores(repo):
     repo.write({"c/OWNERS": ""})
     index.forget()
     assert index.find("OWNERS") == ["a/b/OWNERS", "c/OWNERS"]
+
+
+def test_the_cache_forgets_directories_that_are_gone(repo):
+    def size_after(generation):
+        repo.write({f"{generation}/{number}/a.go": "package a" for number in range(20)})
+        index = Index(Workspace(str(repo.root)))
+        for directory in index.walk():
+            go_files(index, directory)
+        index.save()
+        shutil.rmtree(repo.root / generation)
+        return sum(path.stat().st_size for path in Path(index.workspace.cache.directory).glob("*/*"))
+
+    assert size_after("a") * 1.2 > size_after("b")

@@ -3,7 +3,7 @@
 import marshal
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -135,10 +135,13 @@ class Index:
     def save(self) -> None:
         """Keep what this run learned for the next."""
         if _worth_saving(self._changes, len(self._records)):
+            # After a walk of the whole tree, what has not been looked at is gone.
+            if self._everything:
+                self._records = {directory: self._records[directory] for directory in self._stamps}
             self.workspace.cache.store("tree", self._records)
             self._changes = 0
         for memo in self._memos.values():
-            memo.save()
+            memo.save(self._records)
 
 
 class Memo:
@@ -160,9 +163,10 @@ class Memo:
         self._changes += 1
         return value
 
-    def save(self) -> None:
+    def save(self, directories: Container[str]) -> None:
         if _worth_saving(self._changes, len(self._entries)):
-            self._index.workspace.cache.store(self._name, self._entries)
+            entries = {directory: entry for directory, entry in self._entries.items() if directory in directories}
+            self._index.workspace.cache.store(self._name, entries)
             self._changes = 0
 
 

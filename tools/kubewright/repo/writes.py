@@ -16,8 +16,8 @@ class Edit(NamedTuple):
     after: bytes | None
 
 
-def write_file(path: str, data: bytes) -> None:
-    """Replace a file in one step. It keeps its mode, and a symbolic link stays one."""
+def write_file(path: str, *parts: bytes) -> None:
+    """Replace a file by the parts, in one step. It keeps its mode, and a symbolic link stays one."""
     mode = os.stat(path).st_mode if os.access(path, os.F_OK) else None
     if mode is not None and os.path.islink(path):
         path = os.path.realpath(path)
@@ -27,8 +27,9 @@ def write_file(path: str, data: bytes) -> None:
         try:
             if mode is not None:
                 os.fchmod(descriptor, mode & 0o7777)
-            while data:
-                data = data[os.write(descriptor, data) :]
+            for data in parts:
+                while data:
+                    data = data[os.write(descriptor, data) :]
         finally:
             os.close(descriptor)
         os.replace(temporary, path)
