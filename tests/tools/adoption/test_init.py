@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -31,6 +32,17 @@ def test_the_flags_of_the_gazelle_rule_and_its_script_are_taken_over(repo):
         "-r=false",
         "-exclude=third party",
     ]
+
+
+def test_a_flag_that_cannot_be_taken_over_is_named_and_costs_no_other(repo):
+    rule = 'gazelle(name = "gazelle", external = "static", args = ["-js_root", "web", "-strict"], extra_args = MORE)'
+    script = 'gazelle -exclude "$OUT" -build_tags x -go_prefix=${PREFIX} "$@"\n'
+    repo.write(MODULE | {"tools/BUILD": rule, "Makefile": script})
+    result = repo.run("init")
+    flags = tomllib.loads(repo.read("kubewright.toml"))["build-files"]["flags"]
+    assert flags[:3] == ["-external=static", "-strict=true", "-build_tags=x"]
+    left_out = ["$(extra_args)", "-js_root web", "-exclude $OUT", "-go_prefix=${PREFIX}"]
+    assert re.findall("`(.*)` was not taken over", result.stderr) == left_out
 
 
 def test_a_repository_of_2017_gets_its_prefix_file_names_and_staging(repo):

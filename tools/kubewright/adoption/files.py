@@ -5,9 +5,11 @@ import shlex
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from kubewright.repo import templates
 from kubewright.repo.workspace import Workspace
+from kubewright.repo.writes import write_file
 
 HOOK_COMMAND = "kubewright verify --pre-push"
 
@@ -22,11 +24,16 @@ class Addition:
     """What to do by hand when a different file is already there."""
     executable: bool = False
 
-    def state(self) -> str:
-        """One of "new", "same" and "taken"."""
+    def state(self) -> Literal["new", "same", "taken"]:
         if not os.path.lexists(self.path):
             return "new"
         return "same" if self.path.is_file() and self.path.read_bytes() == self.content.encode() else "taken"
+
+    def write(self) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        write_file(str(self.path), self.content.encode())
+        if self.executable:
+            self.path.chmod(0o755)
 
 
 def hook(workspace: Workspace) -> Addition:

@@ -4,60 +4,87 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
-from kubewright.buildfiles.model.options import Options, parse
+from kubewright.buildfiles.model.options import FLAGS, parse, takes_value
+from kubewright.buildfiles.model.rule import Rule
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import BUILD_NAMES
+from kubewright.repo.paths import BUILD_NAMES, child
+from kubewright.starlark.syntax import List, String, lift
 
 _CALL = re.compile(r"(?m)^[^#\n]*?(?::gazelle\s+--|(?:^|[\s/])gazelle)[ \t]+([^\n;|&<>#]*)")
-_SCRIPT_DIRECTORIES = ("", "hack", "scripts", "build", "tools")
+_DIRECTORIES = ("", "hack", "scripts", "build", "tools")
+_OWN_ARGUMENTS = ("$@", "$*", "${@}")
 
 
-def flags_by_source(inputs: Inputs) -> dict[str, list[str]]:
-    """The flags of the root's `gazelle` rule and of the script that adds most to them, by the file that has them."""
-    calls = [(path, flags) for path, arguments in _script_calls(inputs) if (flags := _generation_flags(arguments))]
-    found = [(path, flags) for path, arguments in _rule_calls(inputs) if (flags := _generation_flags(arguments))][:1]
-    return dict(found + sorted(calls, key=lambda call: -len(call[1]))[:1])
+@dataclass(frozen=True)
+class Source:
+    """The flags that were learned in one place."""
+
+    name: str
+    flags: list[str]
+    left_out: list[str] = field(default_factory=list)
+    """What the place also passes, and is computed there or unknown here."""
+
+
+def sources(inputs: Inputs) -> list[Source]:
+    """The repository's `gazelle` rule, and the script that adds most to its flags."""
+    rules = [source for path, arguments in _rule_calls(inputs) if (source := _read_call(path, arguments))]
+    scripts = [source for path, arguments in _script_calls(inputs) if (source := _read_call(path, arguments))]
+    richest = sorted((script for script in scripts if script.flags), key=lambda script: -len(script.flags))
+    return [rule for rule in rules if rule.flags or rule.left_out][:1] + richest[:1]
 
 
 def _rule_calls(inputs: Inputs) -> Iterator[tuple[str, list[str]]]:
-    for path in BUILD_NAMES:
+    for path in (child(directory, name) for directory in _DIRECTORIES for name in BUILD_NAMES):
         rules = [rule for rule in BuildFile(path, inputs.read(path)).rules if rule.kind == "gazelle"]
         for rule in sorted(rules, key=lambda rule: rule.name != "gazelle"):
             named = {
                 "go_prefix": rule.string("prefix"),
                 "external": rule.string("external"),
-                "build_tags": ",".join(rule.strings("build_tags")),
+                "build_tags": ",".join(_words(rule, "build_tags")),
             }
             flags = [f"-{name}={value}" for name, value in named.items() if value]
-            yield path, [rule.string("command") or "update", *flags, *rule.strings("extra_args"), *rule.strings("args")]
+            yield path, [rule.string("command") or "update", *flags, *_words(rule, "extra_args"), *_words(rule, "args")]
+
+
+def _words(rule: Rule, key: str) -> list[str]:
+    """An attribute's strings. Whatever else it holds stands there as a variable does in a script."""
+    value = lift(rule.attrs.get(key, []))
+    items = value.items if isinstance(value, List) else [value]
+    return [item.value if isinstance(item, String) else f"$({key})" for item in items]
 
 
 def _script_calls(inputs: Inputs) -> Iterator[tuple[str, list[str]]]:
-    for directory in _SCRIPT_DIRECTORIES:
+    for directory in _DIRECTORIES:
         for name in inputs.listing(directory).files:
             if name.endswith((".sh", ".mk", "Makefile")):
-                path = f"{directory}/{name}".lstrip("/")
+                path = child(directory, name)
                 text = re.sub(r"\\\r?\n", " ", (inputs.read(path) or b"").decode(errors="replace"))
                 for call in _CALL.finditer(text):
                     with suppress(ValueError):
-                        yield path, [word for word in shlex.split(call[1]) if "$" not in word]
+                        yield path, shlex.split(call[1])
 
 
-def _generation_flags(arguments: list[str]) -> list[str]:
-    """Those flags of a run over the whole tree that decide what is generated, in one spelling."""
+def _read_call(path: str, arguments: list[str]) -> Source | None:
+    """None unless the call generates BUILD files for the whole tree."""
+    taken, left_out, pending = [], [], arguments[::-1]
+    while pending:
+        words = [pending.pop()]
+        name, equals, _ = words[0].lstrip("-").partition("=")
+        is_flag, known = words[0].startswith("-") and bool(name), name in FLAGS["update"]
+        if is_flag and not equals and pending and (takes_value(name) if known else not pending[-1].startswith("-")):
+            words.append(pending.pop())
+        if "$" in "".join(words) or (is_flag and not known):
+            left_out.append(" ".join(words))
+        else:
+            taken += words
     try:
-        options = parse(arguments)
+        options = parse(taken)
     except UserError:
-        return []
+        return None
     if options.command not in ("update", "fix") or set(options.directories) - {"."}:
-        return []
-    flags = []
-    for field, default in list(Options._field_defaults.items())[2 : Options._fields.index("mode")]:
-        name, value = "index" if field == "indexing" else field, getattr(options, field)
-        if value != default:
-            values = value if isinstance(value, tuple) else [str(value).lower() if isinstance(value, bool) else value]
-            flags += [f"-{name}={each}" for each in values]
-    return flags
+        return None
+    return Source(path, options.decisive_flags(), [text for text in left_out if text not in _OWN_ARGUMENTS])

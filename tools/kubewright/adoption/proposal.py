@@ -2,9 +2,10 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from kubewright.adoption.gazelle import flags_by_source
+from kubewright.adoption.gazelle import Source, sources
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.plan import Plan, bazel_roots, configured_options, plan
 from kubewright.imports.discovery import discover
@@ -19,8 +20,7 @@ from kubewright.repo.workspace import Workspace
 class Proposal:
     uses_bazel: bool
     staging: list[str]
-    flags: dict[str, list[str]] = field(default_factory=dict)
-    """By what they were learned from."""
+    sources: list[Source] = field(default_factory=list)
     foreign_directives: list[str] = field(default_factory=list)
     keep_listed_tests: bool = False
     python: bool = False
@@ -34,6 +34,15 @@ class Proposal:
         environment.filters["toml"] = lambda value: json.dumps(value, ensure_ascii=False)
         return environment.get_template("kubewright.toml.j2").render(vars(self))
 
+    def caveats(self) -> Iterator[str]:
+        """What to know before relying on these settings."""
+        for source in self.sources:
+            for text in source.left_out:
+                yield f"{source.name}: `{text}` was not taken over; if it matters, spell it out in build-files.flags"
+        if self.stale:
+            files = "1 BUILD file" if self.stale == 1 else f"{self.stale} BUILD files"
+            yield f"With these settings {files} would change; `kubewright verify` shows how."
+
 
 def propose(root: str) -> Proposal:
     index = Index(_with_settings(root, ""))
@@ -42,15 +51,15 @@ def propose(root: str) -> Proposal:
     proposal = Proposal(uses_bazel=bool(bazel_roots(index)), staging=layout.libraries)
     if not proposal.uses_bazel:
         return proposal
-    flags = flags_by_source(inputs)
-    if inferred := _inferred_flags(inputs, layout, [flag for listed in flags.values() for flag in listed]):
-        flags["the files that are here"] = inferred
-    proposal = replace(proposal, flags=flags)
-    faithful = _try(root, proposal)
-    proposal = replace(proposal, foreign_directives=_foreign_directives(faithful), stale=len(faithful.edits))
+    found = sources(inputs)
+    if inferred := _inferred_flags(inputs, layout, [flag for source in found for flag in source.flags]):
+        found.append(Source("the files that are here", inferred))
+    proposal = replace(proposal, sources=found, keep_listed_tests=True)
+    result = _try(root, proposal)
     # A team that moves over should see no diff, so a better behaviour that would cause one is only suggested.
-    if _try(root, careful := replace(proposal, keep_listed_tests=True)).edits == faithful.edits:
-        proposal = careful
+    if result.edits and result.edits != (faithful := _try(root, replace(proposal, keep_listed_tests=False))).edits:
+        proposal, result = replace(proposal, keep_listed_tests=False), faithful
+    proposal = replace(proposal, foreign_directives=_foreign_directives(result), stale=len(result.edits))
     if _generates_python(inputs):
         proposal = replace(proposal, python=True, pytest=True)
         proposal = replace(proposal, stale=len(_try(root, proposal).edits))

@@ -44,7 +44,7 @@ class Records:
     def __init__(self, index: Index, options: Options, selection: Selection, *, reusable: bool) -> None:
         self._index, self._selection, self._reusable = index, selection, reusable
         self._name = "build-files" if selection.is_everything else "build-files-part"
-        self._key = (options.decisive(), repr(index.workspace.config))
+        self._key = (options.command, options.decisive_flags(), repr(index.workspace.config))
         cached = index.workspace.cache.load(self._name)
         if not cached or cached[0] != self._key:
             cached = (None, {}, (), {})

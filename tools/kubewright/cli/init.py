@@ -8,7 +8,7 @@ from pathlib import Path
 from kubewright.cli.output import add_format, print_json
 from kubewright.repo import config
 from kubewright.repo.workspace import Workspace
-from kubewright.repo.writes import Edit, unified_diff, write_file
+from kubewright.repo.writes import Edit, unified_diff
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,23 +32,17 @@ def run(arguments: argparse.Namespace) -> int:
     additions += files.workflows(workspace) if arguments.workflows else []
     states = {os.path.relpath(addition.path, workspace.root): addition.state() for addition in additions}
     for addition, (name, state) in zip(additions, states.items(), strict=True):
-        if state == "new" and not arguments.dry_run:
-            addition.path.parent.mkdir(parents=True, exist_ok=True)
-            write_file(str(addition.path), addition.content.encode())
-            if addition.executable:
-                addition.path.chmod(0o755)
-        if state != "new":
-            print(
-                f"{name}: already {'there' if state == 'same' else f'exists, so it was left; {addition.advice}'}",
-                file=sys.stderr,
-            )
-        elif arguments.format == "text":
-            print(unified_diff(Edit(name, None, addition.content.encode())) if arguments.dry_run else f"wrote {name}")
+        if state == "same":
+            print(f"{name}: already there", file=sys.stderr)
+        elif state == "taken":
+            print(f"{name}: already exists, so it was left; {addition.advice}", file=sys.stderr)
+        elif not arguments.dry_run:
+            addition.write()
+        if state == "new" and arguments.format == "text":
+            patch = unified_diff(Edit(name, None, addition.content.encode()))
+            print(patch if arguments.dry_run else f"wrote {name}\n", end="")
     if arguments.format == "json":
         print_json({"files": states, "settings": proposal.text(), "stale_build_files": proposal.stale})
-    if proposal.stale and states[config.FILE_NAME] == "new":
-        print(
-            f"With these settings {proposal.stale} BUILD files would change; `kubewright verify` shows how.",
-            file=sys.stderr,
-        )
+    for caveat in proposal.caveats() if states[config.FILE_NAME] == "new" else ():
+        print(caveat, file=sys.stderr)
     return 0

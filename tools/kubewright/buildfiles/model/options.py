@@ -60,9 +60,15 @@ class Options(NamedTuple):
     build_file_names: str = ""
     build_file_proto_mode: str = ""
 
-    def decisive(self) -> tuple[object, ...]:
-        """The fields that decide what is generated for a directory, which are those before `mode`."""
-        return (self.command, *self[2 : self._fields.index("mode")])
+    def decisive_flags(self) -> list[str]:
+        """The flags that decide what is generated for a directory, in one spelling. Their fields precede `mode`."""
+        flags = []
+        for field in self._fields[self._fields.index("directories") + 1 : self._fields.index("mode")]:
+            name, value = "index" if field == "indexing" else field, getattr(self, field)
+            if value != self._field_defaults[field]:
+                spelt = str(value).lower() if isinstance(value, bool) else value
+                flags += [f"-{name}={each}" for each in (spelt if isinstance(spelt, tuple) else [spelt])]
+        return flags
 
 
 class Flag(NamedTuple):
