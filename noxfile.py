@@ -103,6 +103,13 @@ def artifacts(session: nox.Session) -> None:
 
 
 @nox.session
+def installs(session: nox.Session) -> None:
+    """Install kubewright with pip, pipx and uv, from its wheel and from git, and run every command."""
+    _use(session, libraries.environment("installs", ["installs"]), launcher.bazel())
+    _pytest(session, "tests/installs")
+
+
+@nox.session
 def cluster(session: nox.Session) -> None:
     """Test the Bazel-built components against a real etcd and kube-apiserver."""
     _use(session, libraries.environment(), launcher.bazel(), programs.commands(programs.CLUSTER))
@@ -151,11 +158,9 @@ def bench(session: nox.Session) -> None:
         session.error(f"{chosen[0]} is not a benchmark; they are {', '.join(known)}")
     _use(session, libraries.environment("bench", ["bench"], editable=False))
     for name in chosen:
-        if name == "affected":
-            _use(session, launcher.bazel())
         if name in ("build_files", "verify"):
             _use(session, references.gazelle())
-        if name in ("affected", "verify"):
+        if name in ("affected", "commands", "verify"):
             _use(session, launcher.bazel())
         if name in ("build_files", "imports"):
             _use(session, programs.commands(programs.GO))

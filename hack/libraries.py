@@ -14,7 +14,7 @@ from hack.store import LOCAL, PINS, ROOT, ensure, shared
 # Each file of pins, and the parts of pyproject.toml that it holds.
 PIN_FILES = {
     "libraries": ["pyproject.toml", "--all-extras", "--group=build", "--group=components", "--group=tests"],
-    **{group: [f"--group={group}"] for group in ("bench", "browser", "lint", "schemas", "tasks")},
+    **{group: [f"--group={group}"] for group in ("bench", "browser", "installs", "lint", "schemas", "tasks")},
 }
 
 # uv would choose wheels by this machine's glibc, and images would then differ from machine to machine.

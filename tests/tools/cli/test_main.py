@@ -8,6 +8,7 @@ from kubewright.cli.main import COMMANDS
 from kubewright.version import VERSION
 from tests.support.buildfiles import MODULE, go
 from tests.support.scratch import Scratch
+from tests.support.tour import SERVE, STOPS
 
 READING = [
     *("init --dry-run", "verify", "verify --since HEAD", "verify --fix", "affected --since HEAD", "build-files"),
@@ -22,6 +23,16 @@ READING = [
 def test_every_command_has_help(repo, command):
     result = repo.run(command, "--help")
     assert result.status == 0 and result.stdout.startswith(f"usage: kubewright {command}")
+
+
+def test_the_tour_that_checks_and_times_installs_visits_every_command(repo):
+    def leaves(*words):
+        below = re.findall(r"(?m)^    (\w[\w-]*)(?:  |$)", repo.run(*words, "--help").stdout)
+        return [leaf for word in below for leaf in leaves(*words, word)] or [" ".join(words)]
+
+    lines = [f"{line} " for line in (SERVE, *(stop.line for stop in STOPS))]
+    assert "owners who" in leaves()
+    assert [leaf for leaf in leaves() if not any(line.startswith(f"{leaf} ") for line in lines)] == []
 
 
 def test_version_and_help_load_no_command(repo):
