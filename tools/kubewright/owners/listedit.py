@@ -2,6 +2,9 @@
 
 Removing undoes adding, so each way of listing nobody has its own way of listing somebody: a missing key becomes a
 key with `- name` below it, `key: []` becomes `key: [name]`, and a bare `key:` becomes `key: [ name ]`.
+
+ruamel.yaml cannot do this job: it prints the whole document again, which loses CRLF, trailing spaces and uneven
+indentation, and it refuses `- @login`.
 """
 
 from __future__ import annotations

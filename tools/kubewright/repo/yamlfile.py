@@ -1,4 +1,8 @@
-"""Reads users' YAML within limits, into nodes that know their place and whose scalars stay as they were typed."""
+"""Reads users' YAML within limits, into nodes that know their place and whose scalars stay as they were typed.
+
+libyaml does the parsing. Only the tree is built here, since the composers of PyYAML and ruamel.yaml have no limits: a
+deeply nested file crashes them, and a few aliases stand for more nodes than any reader could visit.
+"""
 
 from __future__ import annotations
 
@@ -155,7 +159,7 @@ def _scalar(event: Any) -> Scalar:
 
 
 class _Composer:
-    """Builds nodes from the parser's events. PyYAML's own composer has no limits, and deep input crashes it."""
+    """Builds nodes from the parser's events, counting them as it goes."""
 
     def __init__(self, path: str, scale: int) -> None:
         self._path, self._max_nodes, self._max_characters = path, scale * MAX_NODES, scale * 4 * MAX_BYTES
