@@ -96,6 +96,12 @@ def test_an_unsafe_edit_is_refused_and_changes_nothing(repo, text, command, word
     assert repo.git("status", "--porcelain") == ""
 
 
+def test_an_edit_through_a_link_is_judged_by_the_files_behind_it(repo):
+    repo.write(ROOT | {"net/dns/OWNERS": "options: {no_parent_owners: true}\napprovers: [a]\n"})
+    (repo.root / "link").symlink_to("net")
+    assert "open net/dns/" in repo.run("owners", "remove", "a", "link/dns").stderr
+
+
 def test_a_file_that_only_a_filter_covers_keeps_its_approver(repo):
     repo.write({"OWNERS": "filters:\n  OWNERS: {approvers: [root]}\n  go$: {approvers: [go]}\n", "a.go": ""})
     assert "leave a.go without" in repo.run("owners", "remove", "go").stderr

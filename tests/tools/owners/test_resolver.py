@@ -52,6 +52,25 @@ def load(request, repo, tmp_path):
     return load
 
 
+def test_a_revision_gives_the_same_answers_whichever_paths_it_expects(repo):
+    odd = ("-r/OWNERS", ":(top)/OWNERS", "st*r/OWNERS")
+    commit = repo.commit(files=TREE | dict.fromkeys(odd, "approvers: [odd]\n"))
+    whole = Owners.at(git := Git(str(repo.root)), commit, OwnersSettings())
+    paths = [*odd, "mixed/docs/a.go", "net/dns", "sp ace/é/a", "guide.md/below"]
+    for near in (*([path] for path in paths), ["", "net"]):
+        narrow = Owners.at(git, commit, OwnersSettings(), near)
+        assert [*map(narrow.source.is_directory, near)] == [*map(whole.source.is_directory, near)]
+        assert approvers_of(narrow, near + paths) == approvers_of(whole, near + paths)
+        assert narrow.source.paths() == whole.source.paths()
+
+
+def test_a_revision_reads_nothing_that_the_expected_paths_do_not_need(repo):
+    commit = repo.commit(files=TREE)
+    unrelated = repo.git("rev-parse", "HEAD:mixed")
+    (repo.root / ".git/objects" / unrelated[:2] / unrelated[2:]).unlink()
+    assert repo.run("owners", "approved", "--by", "net-one", "--rev", commit, "net/a.go").status == 0
+
+
 def approvers_of(owners, paths):
     return {path: " ".join(sorted(owners.of(path).approvers)) for path in paths}
 

@@ -4,7 +4,6 @@ import argparse
 import sys
 import time
 from datetime import UTC, datetime
-from typing import Any
 
 from kubewright.cli.output import print_json
 from kubewright.cli.owners_tree import Tree
@@ -14,7 +13,7 @@ from kubewright.owners.edits import Place
 from kubewright.owners.names import ALIASES, OWNERS, REVIEWERS, is_emeritus, listed, normal, owners_path
 from kubewright.owners.resolver import Owners
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import base, parent
+from kubewright.repo.paths import ancestors, base, parent
 from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import Edit, apply_edits, unified_diff
 
@@ -68,15 +67,20 @@ def prune(arguments: argparse.Namespace) -> int:
     earlier = git.run("rev-list", "-1", "--first-parent", f"--min-age={cutoff}", head, "--")
     decided = pruning.decide(owners, seen, cutoff, Owners.at(git, earlier, owners.settings) if earlier else None)
     planned = _removal(owners, decided.removed, emeritus=arguments.emeritus)
-    people = _inactive(decided, seen)
+    people = decided.people()
+    dates = {person.login: _date(seen[person.login]) for person in people if person.login in seen}
     if arguments.format == "json":
         if arguments.write:
             apply_edits(tree.workspace.root, planned)
-        print_json({"since": _date(cutoff), "inactive": people, "written": arguments.write})
+        inactive = {
+            login: {"last_seen": dates.get(login), "removed_from": removed_from, "kept_in": kept_in}
+            for login, removed_from, kept_in in people
+        }
+        print_json({"since": _date(cutoff), "inactive": inactive, "written": arguments.write})
         return 0
-    for login, person in people.items():
-        kept = f"; kept as a last approver in {listed(person['kept_in'])}" if person["kept_in"] else ""
-        print(f"{login}: last seen {person['last_seen'] or 'never'}{kept}")
+    for person in people:
+        kept = f"; kept as a last approver in {listed(person.kept_in)}" if person.kept_in else ""
+        print(f"{person.login}: last seen {dates.get(person.login, 'never')}{kept}")
     _finish(tree, planned, write=arguments.write)
     advice = "; this was a dry run, and --write makes the change" if planned and not arguments.write else ""
     print(f"{len(people)} inactive since {_date(cutoff)}{advice}", file=sys.stderr)
@@ -92,8 +96,8 @@ def _tree(arguments: argparse.Namespace) -> Tree:
 
 
 def _directory(tree: Tree, argument: str) -> str:
-    path = tree.workspace.relative(argument)
-    directory = parent(path) if base(path) == OWNERS else path
+    path = tree.path(argument)
+    directory = parent(path) if base(path) in (OWNERS, "") else path
     if directory and not tree.owners.source.is_directory(directory):
         raise UserError(f"{argument}: this is not a directory; separate several logins with commas")
     return directory
@@ -109,8 +113,8 @@ def _within_reach(tree: Tree, arguments: argparse.Namespace, names: set[str]) ->
     if directories and not arguments.recursive:
         files = [file for directory in directories if (file := owners.file(owners_path(directory)))]
     else:
-        tops = tuple(f"{directory}/".lstrip("/") for directory in directories) or ("",)
-        files = [file for file in owners.files() if file.path.startswith(tops)]
+        tops = {*directories} or {""}
+        files = [file for file in owners.files() if not tops.isdisjoint(ancestors(file.path))]
     edits.refuse_unreadable(owners, files, names)
     places = [
         place
@@ -151,17 +155,6 @@ def _reviews(workspace: Workspace, cutoff: int, *, offline: bool) -> dict[str, i
 
     reviewers = recent_reviewers(connect(workspace), datetime.fromtimestamp(cutoff, UTC))
     return {login: int(when.timestamp()) for login, when in reviewers.items()}
-
-
-def _inactive(decided: pruning.Pruning, seen: dict[str, int]) -> dict[str, dict[str, Any]]:
-    return {
-        login: {
-            "last_seen": _date(seen[login]) if login in seen else None,
-            "removed_from": sorted({place.path for place in decided.removed if place.name == login}),
-            "kept_in": sorted({place.path for place in decided.kept if place.name == login}),
-        }
-        for login in sorted({place.name for place in (*decided.removed, *decided.kept)})
-    }
 
 
 def _date(seconds: int) -> str:

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from kubewright.cli.output import print_json
-from kubewright.cli.owners_tree import Tree
+from kubewright.cli.owners_tree import Tree, typed_paths
 from kubewright.owners import approval
 from kubewright.owners.names import ROLES, listed, normal, printable
 from kubewright.owners.resolver import Grant, Owners, Ownership
@@ -15,7 +15,8 @@ _USUAL_BASES = ("upstream/HEAD", "origin/HEAD", "origin/main", "origin/master", 
 
 
 def who(arguments: argparse.Namespace) -> int:
-    tree = Tree(Workspace.find(), arguments.rev)
+    workspace = Workspace.find()
+    tree = Tree(workspace, arguments.rev, typed_paths(workspace, arguments.paths))
     answers = {argument: tree.owners.of(tree.path(argument)) for argument in arguments.paths}
     if arguments.format == "json":
         print_json({argument: _as_json(ownership, tree.owners) for argument, ownership in answers.items()})
@@ -76,20 +77,10 @@ def suggest(arguments: argparse.Namespace) -> int:
 
 
 def _change(workspace: Workspace, arguments: argparse.Namespace, since: str | None) -> tuple[Tree, list[str]]:
-    if since is None:
-        tree = Tree(workspace, arguments.rev)
-        return tree, tree.files(arguments.paths)
-    from concurrent.futures import ThreadPoolExecutor
-
-    # Git takes as long to find the change as it takes us to read the base's OWNERS files, so the two overlap.
-    with ThreadPoolExecutor() as pool:
-        changed = pool.submit(workspace.git.changed_since, since)
-        tree = Tree(workspace, since if arguments.rev is None else arguments.rev)
-        for path in filter(tree.owners.may_name_owners, tree.owners.source.paths()):
-            if changed.done():
-                break
-            tree.owners.file(path)
-    return tree, sorted({*(path.removesuffix("/") for path in changed.result()), *tree.files(arguments.paths)})
+    changed = [] if since is None else [path.removesuffix("/") for path in workspace.git.changed_since(since)]
+    revision = since if arguments.rev is None else arguments.rev
+    tree = Tree(workspace, revision, [*changed, *typed_paths(workspace, arguments.paths)])
+    return tree, sorted({*changed, *tree.files(arguments.paths)})
 
 
 def _head(workspace: Workspace) -> str | None:

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from kubewright.owners.names import quoted
 from kubewright.owners.resolver import Owners
@@ -22,7 +22,8 @@ _MORE_THAN_A_PATH = re.compile(r"^\s|\s$|\t|^[MTADRCU?][ MTADRCU?] ")
 class Tree:
     """The work tree around the current directory, or one revision of its repository."""
 
-    def __init__(self, workspace: Workspace, revision: str | None = None) -> None:
+    def __init__(self, workspace: Workspace, revision: str | None = None, near: Collection[str] = ()) -> None:
+        """`near` are the paths likely to be asked about. A revision is read faster for knowing them."""
         self.workspace = workspace
         self._real_directories = {"": ""}
         self.commit = None if revision is None else workspace.git.commit(revision)
@@ -32,7 +33,7 @@ class Tree:
         # A change must not loosen the settings by which it is judged, not even by bringing the first kubewright.toml.
         data = workspace.git.read(self.commit, config.FILE_NAME)
         settings = config.Config() if data is None else config.parse(decode(data, config.FILE_NAME))
-        self.owners = Owners.at(workspace.git, self.commit, settings.get(OwnersSettings))
+        self.owners = Owners.at(workspace.git, self.commit, settings.get(OwnersSettings), near)
 
     def path(self, argument: str) -> str:
         """A path from the root. A directory's ends in a slash, and the root's is empty."""
@@ -41,11 +42,10 @@ class Tree:
     def files(self, arguments: Iterable[str]) -> list[str]:
         """The files that arguments name: all of those in a directory, and for `-` those on standard input."""
         paths = set(self._paths(arguments))
-        directories = tuple(path for path in paths if not path or path.endswith("/"))
+        directories = {path.removesuffix("/") for path in paths if not path or path.endswith("/")}
         if not directories:
             return sorted(paths)
-        # To git a submodule is one file, which the OWNERS files inside it do not govern.
-        inside = [path for path in self.owners.source.paths() if f"{path}/".startswith(directories)]
+        inside = self.owners.paths_in(directories)
         filled = {f"{directory}/".lstrip("/") for directory in directories_of(f"{path}/" for path in inside)}
         return sorted(paths.union(inside) - filled)
 
@@ -83,6 +83,11 @@ class Tree:
                 real = self.workspace.relative(os.path.realpath(full))
             self._real_directories[step] = real
         return self._real_directories[directory]
+
+
+def typed_paths(workspace: Workspace, arguments: Iterable[str]) -> list[str]:
+    """The paths on a command line, from the root, with no look at what they are."""
+    return [workspace.relative(_unquoted(argument)) for argument in arguments if argument != "-"]
 
 
 def _input() -> Iterator[str]:

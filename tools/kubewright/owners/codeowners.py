@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from kubewright.owners.names import APPROVERS, OWNERS, ROLES, listed, unnamed_file
-from kubewright.owners.resolver import Owners
+from kubewright.owners.resolver import Owners, Ownership
 from kubewright.repo.errors import UserError
 from kubewright.repo.paths import parent
 
@@ -30,24 +31,26 @@ def export(owners: Owners, *, nearest: bool = False) -> Export:
     for broken in filter(None, [owners.aliases.broken, *(file.broken for file in files)]):
         raise UserError(f"{broken}\nCODEOWNERS cannot block a directory, so mend that first", status=1)
 
-    def handles(path: str) -> list[str]:
-        layers = owners.of(path).layers[APPROVERS]
+    @cache
+    def handles(ownership: Ownership) -> tuple[list[str], set[str]]:
+        layers = ownership.layers[APPROVERS]
         logins = dict.fromkeys(login for layer in layers[: 1 if nearest else None] for login in sorted(layer.grants))
-        return [f"@{login}" for login in logins if not login.endswith("[bot]")]
+        people = [f"@{login}" for login in logins if not login.endswith("[bot]")]
+        return people, set(people)
 
     directories = sorted(parent(file.path) for file in files if file.path.endswith(OWNERS))
     lines, unwritable = [], []
-    written: dict[str, list[str]] = {}
+    written: dict[str, set[str]] = {}
     entries = [(f"{directory}/", unnamed_file(directory)) for directory in directories]
     for target, path in (*entries, *((path, path) for path in owners.source.paths())):
-        people = handles(path)
-        if set(people) == set(_inherited(written, parent(target.removesuffix("/")))):
+        people, unordered = handles(owners.of(path))
+        if unordered == _inherited(written, parent(target.removesuffix("/"))):
             continue
         if _UNWRITABLE.search(target) or not target.isprintable():
             unwritable.append(target)
             continue
         if target.endswith("/"):
-            written[target[:-1]] = people
+            written[target[:-1]] = unordered
         lines.append(" ".join(["*" if target == "/" else "/" + target.replace(" ", "\\ "), *people]))
     losses = list(_losses(owners, unwritable, sum(len(line.encode()) + 1 for line in lines)))
     header = ["# Generated from the OWNERS files by `kubewright owners codeowners`. Edit those, not this."]
@@ -55,10 +58,10 @@ def export(owners: Owners, *, nearest: bool = False) -> Export:
     return Export("\n".join([*header, "", *lines, ""]), losses)
 
 
-def _inherited(written: dict[str, list[str]], directory: str) -> list[str]:
+def _inherited(written: dict[str, set[str]], directory: str) -> set[str]:
     while directory and directory not in written:
         directory = parent(directory)
-    return written.get(directory, [])
+    return written.get(directory, set())
 
 
 def _losses(owners: Owners, unwritable: list[str], size: int) -> Iterator[str]:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
-from kubewright.owners.approval import obstacle
+from kubewright.owners.approval import by_ownership, obstacle
 from kubewright.owners.listedit import Document, Keys
 from kubewright.owners.names import (
     ALIASES,
@@ -23,10 +25,9 @@ from kubewright.owners.names import (
 )
 from kubewright.owners.ownersfile import OwnersFile, Rule
 from kubewright.owners.resolver import Owners, Ownership
-from kubewright.owners.sources import Overlay
 from kubewright.repo import patterns
 from kubewright.repo.errors import UserError, did_you_mean
-from kubewright.repo.paths import parent
+from kubewright.repo.paths import ancestors, parent
 from kubewright.repo.text import decode
 from kubewright.repo.writes import Edit
 
@@ -104,6 +105,13 @@ def places_in_aliases(owners: Owners) -> list[Place]:
     ]
 
 
+def grouped(places: Iterable[Place], key: Callable[[Place], str]) -> dict[str, list[Place]]:
+    groups: dict[str, list[Place]] = {}
+    for place in places:
+        groups.setdefault(key(place), []).append(place)
+    return groups
+
+
 def refuse_unreadable(owners: Owners, files: Iterable[OwnersFile], names: Collection[str]) -> None:
     """A name left in a broken file would get its rights back with the repair."""
     for broken in filter(None, [owners.aliases.broken, *(file.broken for file in files)]):
@@ -115,13 +123,15 @@ def refuse_unreadable(owners: Owners, files: Iterable[OwnersFile], names: Collec
 def emeritus_places(owners: Owners, removed: Collection[Place]) -> list[Place]:
     """Where removed people are remembered. A former approver is not also listed as a former reviewer."""
     granting = places_in_files(file for file in owners.files() if not file.path.endswith(".md"))
+    uses = grouped(granting, attrgetter("name"))
+    topmost = cache(lambda alias: _topmost(uses.get(alias, [])))
     siblings = {_without_emeritus(name): name for name in owners.aliases.groups if is_emeritus(name)}
     records, held = [], [place for place in removed if place.path != ALIASES]
     for place in (place for place in removed if place.path == ALIASES):
         if sibling := siblings.get(_without_emeritus(place.keys[1])):
             records.append(place._replace(keys=("aliases", sibling)))
         else:
-            held += (use._replace(name=place.name) for use in _topmost(granting, place.keys[1]))
+            held += (use._replace(name=place.name) for use in topmost(place.keys[1]))
     approving = {(place.path, place.name) for place in held if place.keys[-1] == APPROVERS}
     for path, keys, name in held:
         if keys[-1] == APPROVERS or (keys[-1] == REVIEWERS and (path, name) not in approving):
@@ -131,27 +141,25 @@ def emeritus_places(owners: Owners, removed: Collection[Place]) -> list[Place]:
 
 def plan(owners: Owners, add: Collection[Place] = (), remove: Collection[Place] = ()) -> list[Edit]:
     """The new content of each file that changes."""
-    by_path: dict[str, tuple[list[Place], list[Place]]] = {}
-    for side, places in enumerate((add, remove)):
-        for place in places:
-            by_path.setdefault(place.path, ([], []))[side].append(place)
-    edits = (_edit(path, owners.source.read(path), *by_path[path]) for path in sorted(by_path))
+    added, removed = (grouped(places, attrgetter("path")) for places in (add, remove))
+    paths = sorted({*added, *removed})
+    edits = (_edit(path, owners.source.read(path), added.get(path, []), removed.get(path, [])) for path in paths)
     return [edit for edit in edits if edit.before != edit.after]
 
 
 def edited(owners: Owners, edits: Iterable[Edit]) -> Owners:
-    return Owners(Overlay(owners.source, {edit.path: edit.after or b"" for edit in edits}), owners.settings)
+    return owners.edited({edit.path: edit.after or b"" for edit in edits})
 
 
 def harms(owners: Owners, edits: Collection[Edit], *, may_widen: bool) -> Iterator[Harm]:
     """What the edits would break, for the files that exist and for a new one beside each OWNERS file."""
-    after = edited(owners, edits)
-    tops = tuple({edit.path[: edit.path.rfind("/") + 1] for edit in edits})
-    paths = [path for path in owners.source.paths() if path.startswith(tops)]
+    paths = owners.paths_in({parent(edit.path) for edit in edits})
     paths += [unnamed_file(parent(path)) for path in paths if owners.may_name_owners(path)]
+    after = edited(owners, edits)
     pairs: dict[tuple[Ownership, Ownership], list[str]] = {}
-    for path in paths:
-        pairs.setdefault((owners.of(path), after.of(path)), []).append(path)
+    for new, owned in by_ownership(paths, after).items():
+        for path in owned if obstacle(new, after) or not may_widen else ():
+            pairs.setdefault((owners.of(path), new), []).append(path)
     for (old, new), owned in pairs.items():
         stranded = bool(obstacle(new, after)) and (not obstacle(old, owners) or bool(old.approvers - new.approvers))
         widened = not new.approvers <= old.approvers or new.auto_approved > old.auto_approved
@@ -198,13 +206,7 @@ def _without_emeritus(alias: str) -> tuple[str, ...]:
     return tuple(word for word in re.split("[-_]", alias) if word != "emeritus")
 
 
-def _topmost(places: list[Place], alias: str) -> list[Place]:
+def _topmost(uses: list[Place]) -> list[Place]:
     """The uses of an alias that are not below another use in the same role."""
-    uses = [(place.path[: place.path.rfind("/") + 1], place) for place in places if place.name == alias]
-    return [
-        place
-        for directory, place in uses
-        if not any(
-            top != directory and directory.startswith(top) and use.keys[-1] == place.keys[-1] for top, use in uses
-        )
-    ]
+    held = {(parent(use.path), use.keys[-1]) for use in uses}
+    return [use for use in uses if held.isdisjoint((above, use.keys[-1]) for above in ancestors(parent(use.path)))]

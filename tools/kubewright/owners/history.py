@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from kubewright.owners.names import normal
@@ -84,7 +85,12 @@ def last_seen(git: Git, commit: str, settings: OwnersSettings) -> dict[str, int]
     commits = {entry.id: entry for entry in map(_parse, git.records(*_LOG, _FORMAT, commit, "--"))}
     identities, learned = Identities(settings), _logins_by_email(commits)
     seen: dict[str, int] = {}
-    for entry in commits.values():
+    # Most commits repeat another's people, and only the latest of those counts.
+    latest = {
+        (entry.email, entry.name, entry.pull_author, *entry.trailers): entry
+        for entry in sorted(commits.values(), key=attrgetter("time"))
+    }
+    for entry in latest.values():
         logins = identities.logins(entry.email, entry.name) | {entry.pull_author, learned.get(entry.email, "")}
         for login in logins.union(*(identities.in_trailer(value) for _, value in entry.trailers)):
             seen[login] = max(entry.time, seen.get(login, 0))

@@ -60,6 +60,11 @@ class OwnersFile(NamedTuple):
     disabled: tuple[Rule, ...] = ()
     """The filters that a top-level list switches off. They grant nothing until it goes."""
 
+    @property
+    def is_selective(self) -> bool:
+        """Whether a file's name can make a difference."""
+        return len(self.rules) > 1 or bool(self.rules and self.rules[0].pattern)
+
 
 def parse(data: bytes, path: str) -> OwnersFile:
     """An OWNERS file. Whatever it holds, this does not raise."""

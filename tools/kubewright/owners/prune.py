@@ -3,18 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from kubewright.owners import edits
 from kubewright.owners.edits import Harm, Place
-from kubewright.owners.names import ALIASES, APPROVERS, OWNERS, is_login
+from kubewright.owners.names import ALIASES, APPROVERS, is_login, owners_path
 from kubewright.owners.resolver import Owners
+from kubewright.repo.paths import ancestors
+
+
+class Person(NamedTuple):
+    login: str
+    removed_from: list[str]
+    kept_in: list[str]
 
 
 class Pruning(NamedTuple):
     removed: list[Place]
     kept: list[Place]
     """Where an inactive person stays, as an approver whom some path cannot do without."""
+
+    def people(self) -> list[Person]:
+        """The inactive people by login, each with the files concerned."""
+        removed, kept = (edits.grouped(places, attrgetter("name")) for places in (self.removed, self.kept))
+        return [
+            Person(login, *(sorted({place.path for place in part.get(login, ())}) for part in (removed, kept)))
+            for login in sorted({*removed, *kept})
+        ]
 
 
 def decide(owners: Owners, seen: Mapping[str, int], cutoff: int, at_cutoff: Owners | None) -> Pruning:
@@ -29,8 +45,9 @@ def decide(owners: Owners, seen: Mapping[str, int], cutoff: int, at_cutoff: Owne
     kept: set[Place] = set()
     while harms := list(edits.harms(owners, edits.plan(owners, remove=removed), may_widen=False)):
         spared: set[Place] = set()
+        direct = edits.grouped(filter(_is_direct_approver, removed), attrgetter("path"))
         for harm in harms:
-            choices = next(filter(None, _removed_approvers(harm, removed)))
+            choices = next(filter(None, _removed_approvers(harm, removed, direct)))
             if spared.isdisjoint(choices):
                 spared.add(max(choices, key=lambda place: (seen.get(place.name, 0), place)))
         removed -= spared
@@ -43,12 +60,15 @@ def _people(owners: Owners) -> list[Place]:
     return [place for place in places if is_login(place.name) and not owners.aliases.get(place.name)]
 
 
-def _removed_approvers(harm: Harm, removed: set[Place]) -> Iterator[list[Place]]:
+def _is_direct_approver(place: Place) -> bool:
+    return place.keys[-1] == APPROVERS and place.path != ALIASES
+
+
+def _removed_approvers(harm: Harm, removed: set[Place], direct: Mapping[str, list[Place]]) -> Iterator[list[Place]]:
     """File by file, the farthest first, since one approver kept there serves the most paths."""
-    direct = [place for place in removed if place.keys[-1] == APPROVERS and place.path != ALIASES]
     layers = harm.before.layers[APPROVERS]
     for path, grants in layers if harm.after.auto_approved else reversed(layers):
         members = {Place(ALIASES, ("aliases", grant.alias), grant.name) for grant in grants.values()}
-        yield [*(removed & members), *(place for place in direct if place.path == path and place.name in grants)]
+        yield [*(removed & members), *(place for place in direct.get(path, ()) if place.name in grants)]
     # What is left is a file whose auto-approval would spread once none of its filters had an approver.
-    yield [place for place in direct if harm.paths[0].startswith(place.path.removesuffix(OWNERS))]
+    yield [place for above in ancestors(harm.paths[0]) for place in direct.get(owners_path(above), ())]

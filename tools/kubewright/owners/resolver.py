@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Collection, Mapping, Set
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from kubewright.owners import aliases, ownersfile
@@ -19,12 +20,12 @@ from kubewright.owners.names import (
     quoted,
 )
 from kubewright.owners.ownersfile import OwnersFile
-from kubewright.owners.sources import LinkError, Revision, Source, WorkTree
+from kubewright.owners.sources import LinkError, Overlay, Revision, Source, WorkTree
 from kubewright.repo import patterns
 from kubewright.repo.config import FILE_NAME
 from kubewright.repo.errors import UserError
 from kubewright.repo.findings import Finding
-from kubewright.repo.paths import base, parent, steps_down_to
+from kubewright.repo.paths import base, parent, steps_down_to, upwards
 from kubewright.repo.settings.owners import OwnersSettings
 from kubewright.repo.yamlfile import YamlError
 
@@ -79,6 +80,16 @@ class Ownership:
         return frozenset().union(*(layer.grants for layer in self.layers[role]))
 
 
+class _Site(NamedTuple):
+    """What decides a path, short of its name."""
+
+    chain: tuple[OwnersFile, ...]
+    waivers: tuple[str, ...]
+    """The files of the chain whose auto-approval reaches here."""
+    selective: list[OwnersFile]
+    """Those that have a pattern."""
+
+
 class Owners:
     """The OWNERS files of one tree. Each is parsed when first needed, and once. Logins come out in lower case."""
 
@@ -91,8 +102,7 @@ class Owners:
         self._ignored: dict[str, bool] = {"": False}
         self._ownerships: dict[object, Ownership] = {}
         self._layers: dict[tuple[str, tuple[int, ...], str], Layer | None] = {}
-        # The directories in which a file's name makes no difference.
-        self._uniform: dict[str, Ownership] = {}
+        self._sites: dict[str, _Site] = {}
         for pattern in settings.ignore:
             try:
                 patterns.compiled(pattern)
@@ -101,13 +111,20 @@ class Owners:
                 raise UserError(f"{FILE_NAME}: {problem}") from None
 
     @classmethod
-    def at(cls, git: Git, commit: str, settings: OwnersSettings) -> Owners:
-        """The owners at a commit, given by its id. Needs no checkout."""
-        return cls(Revision(git, commit), settings)
+    def at(cls, git: Git, commit: str, settings: OwnersSettings, near: Collection[str] = ()) -> Owners:
+        """The owners at a commit, given by its id. Needs no checkout. `near` are the paths likely to be asked about."""
+        return cls(Revision(git, commit, near), settings)
 
     @classmethod
     def in_work_tree(cls, root: str, settings: OwnersSettings) -> Owners:
         return cls(WorkTree(root), settings)
+
+    def edited(self, contents: Mapping[str, bytes]) -> Owners:
+        """The owners once some files are written. The others are not parsed again."""
+        after = Owners(Overlay(self.source, contents), self.settings)
+        after._files = {path: file for path, file in self._files.items() if path not in contents}
+        after._ignored = self._ignored
+        return after
 
     @cached_property
     def aliases(self) -> aliases.Aliases:
@@ -118,21 +135,10 @@ class Owners:
 
     def of(self, path: str) -> Ownership:
         """Who owns a file, which need not exist. A directory's path ends in a slash; the root's is empty."""
-        directory = parent(path)
-        own = self.file(path) if self.settings.markdown and path.endswith(".md") else None
-        if not own and (shared := self._uniform.get(directory)):
-            return shared
-        chain = (own, *self.chain(directory)) if own else self.chain(directory)
-        uniform = not own and not any(file.broken or (file.rules and file.rules[0].filtered) for file in chain)
-        if is_repair := bool(chain and chain[0].broken and chain[0].path == path):
-            chain = chain[1:]
-        matched = tuple((file.path, _matching_rules(file, path)) for file in chain)
-        waivers = () if is_repair else tuple(file.path for file in chain if _waives_approval(file, directory))
-        key = matched, waivers
+        chain, waivers, selective = self._site_of(path)
+        key = chain and chain[0].path, waivers, *[_matching_rules(file, path) for file in selective]
         if key not in self._ownerships:
-            self._ownerships[key] = self._resolve(chain, [rules for _, rules in matched], waivers)
-        if uniform:
-            self._uniform[directory] = self._ownerships[key]
+            self._ownerships[key] = self._resolve(chain, [_matching_rules(file, path) for file in chain], waivers)
         return self._ownerships[key]
 
     def file(self, path: str) -> OwnersFile | None:
@@ -147,8 +153,13 @@ class Owners:
             self._all = [file for file in map(self.file, filter(self.may_name_owners, self.source.paths())) if file]
         return self._all
 
+    def paths_in(self, directories: Set[str]) -> list[str]:
+        """The files in and below some directories. To git a submodule is one file, so it stands for itself."""
+        is_inside = cache(lambda directory: not directories.isdisjoint(upwards(directory)))
+        return [path for path in self.source.paths() if is_inside(parent(path)) or path in directories]
+
     def may_name_owners(self, path: str) -> bool:
-        return base(path) == OWNERS or (self.settings.markdown and path.endswith(".md"))
+        return path == OWNERS or path.endswith(f"/{OWNERS}") or (self.settings.markdown and path.endswith(".md"))
 
     def chain(self, directory: str) -> tuple[OwnersFile, ...]:
         """The OWNERS files at and above a directory, nearest first."""
@@ -173,6 +184,16 @@ class Owners:
 
     def bans(self, label: str) -> bool:
         return label.lower() in map(str.lower, self.settings.banned_labels)
+
+    def _site_of(self, path: str) -> _Site:
+        directory = parent(path)
+        if self.may_name_owners(path) and (own := self.file(path)) and (own.broken or base(path) != OWNERS):
+            above = tuple(file for file in self.chain(directory) if file is not own)
+            # A broken file's repair is for those above it to approve, and is never waived.
+            return _site(above, None) if own.broken else _site((own, *above), directory)
+        if directory not in self._sites:
+            self._sites[directory] = _site(self.chain(directory), directory)
+        return self._sites[directory]
 
     def _read(self, path: str) -> OwnersFile | None:
         markdown = path.endswith(".md")
@@ -231,5 +252,8 @@ def _matching_rules(file: OwnersFile, path: str) -> tuple[int, ...]:
     return tuple(number for number, rule in rules if rule.pattern is None or patterns.matches(rule.pattern, relative))
 
 
-def _waives_approval(file: OwnersFile, directory: str) -> bool:
-    return file.auto_approve_unowned_subfolders and parent(file.path) != directory
+def _site(chain: tuple[OwnersFile, ...], directory: str | None) -> _Site:
+    """Without a directory, no approval is waived."""
+    waiving = (file.path for file in chain if file.auto_approve_unowned_subfolders and directory is not None)
+    selective = [file for file in chain if file.is_selective]
+    return _Site(chain, tuple(path for path in waiving if parent(path) != directory), selective)

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from kubewright.owners.names import ALIASES, OWNERS
+from kubewright.owners.names import ALIASES, OWNERS, owners_path
 from kubewright.repo import yamlfile
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import directories_of
+from kubewright.repo.paths import upwards
 
 if TYPE_CHECKING:
     from kubewright.repo.git import Git
 
 _PRELOADED_BYTES = 1 << 15
+# Git tries every pathspec on every entry that it passes, so for more paths the whole tree is listed sooner.
+_MOST_NEAR = 100
+_TREE_MODE, _LINK_MODE = "040000", "120000"
 
 
 class LinkError(yamlfile.YamlError):
@@ -66,26 +69,33 @@ class WorkTree:
             return sorted(f"{top}/{name}"[start:] for top, _, names in os.walk(self._root) for name in names)
         from kubewright.repo.git import Git
 
-        git = Git(self._root)
-        listed = git.paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return sorted({path.removesuffix("/") for path in listed} - {*git.paths("ls-files", "-z", "--deleted")})
+        options = "-z", "-t", "--cached", "--deleted", "--others", "--exclude-standard"
+        listed = Git(self._root).run("ls-files", *options).split("\0")[:-1]
+        deleted = {entry[2:] for entry in listed if entry[0] == "R"}
+        # A list that is nearly in order sorts far quicker than a set.
+        return sorted(dict.fromkeys(path.removesuffix("/") for entry in listed if (path := entry[2:]) not in deleted))
 
 
 class Revision:
-    """One commit, of a bare repository too. Three git commands fetch all of its OWNERS files."""
+    """One commit, of a bare repository too. Three git commands fetch all of its OWNERS files.
 
-    def __init__(self, git: Git, commit: str) -> None:
-        self._git = git
-        listing = os.fsdecode(git.run_bytes("ls-tree", "-r", "-z", "--full-tree", commit)).split("\0")[:-1]
-        self._entries = {path: details for details, _, path in (record.partition("\t") for record in listing)}
-        named = [path for path in self._entries if path.endswith((OWNERS, ALIASES))]
-        sizes = self._sizes_of({blob for path in named if (blob := self._blob(path))})
-        self._contents = self._contents_of([blob for blob, size in sizes.items() if size <= _PRELOADED_BYTES])
+    Given a few paths that are `near`, they fetch only what decides those, until something else is asked for.
+    """
+
+    def __init__(self, git: Git, commit: str, near: Collection[str] = ()) -> None:
+        self._git, self._commit = git, commit
+        # What has been asked of git. Empty once that is everything.
+        self._asked: set[str] = set()
+        if 0 < len(near) <= _MOST_NEAR:
+            places = {above for path in near for above in upwards(path)}
+            self._asked = {*near, *map(owners_path, places), ALIASES} - {""}
+        self._load()
 
     def read(self, path: str) -> bytes | None:
+        self._reach(path)
         if not (blob := self._blob(path)):
             return None
-        if self._entries[path].startswith("120000"):
+        if self._entries[path].startswith(_LINK_MODE):
             raise LinkError(path)
         if blob in self._contents:
             return self._contents[blob]
@@ -99,14 +109,27 @@ class Revision:
         return data
 
     def paths(self) -> list[str]:
-        return list(self._entries)
+        self._reach(None)
+        return [path for path, details in self._entries.items() if not details.startswith(_TREE_MODE)]
 
     def is_directory(self, path: str) -> bool:
-        return path in self._directories
+        self._reach(path)
+        return self._entries.get(path, "").startswith(_TREE_MODE)
 
-    @cached_property
-    def _directories(self) -> set[str]:
-        return directories_of(self._entries)
+    def _reach(self, path: str | None) -> None:
+        """Make sure that a path, or else every path, has been looked for."""
+        if self._asked and path not in self._asked:
+            self._asked = set()
+            self._load()
+
+    def _load(self) -> None:
+        wanted = ["--", *self._asked] if self._asked else ["-r"]
+        literally = {"GIT_LITERAL_PATHSPECS": "1"}
+        listing = self._git.run("ls-tree", "-tz", "--full-tree", self._commit, *wanted, env=literally).split("\0")[:-1]
+        self._entries = {path: details for details, _, path in (record.partition("\t") for record in listing)}
+        named = [path for path in self._entries if path.endswith((OWNERS, ALIASES))]
+        sizes = self._sizes_of({blob for path in named if (blob := self._blob(path))})
+        self._contents = self._contents_of([blob for blob, size in sizes.items() if size <= _PRELOADED_BYTES])
 
     def _blob(self, path: str) -> str | None:
         return self._entries.get(path, "").partition(" blob ")[2] or None
