@@ -75,3 +75,50 @@ def test_a_tag_prefix_picks_one_series_of_tags(history, repo):
     release(history, "v5.0.0", "Other.")
     history.commit("Configure", files={"kubewright.toml": '[notes]\ntag-prefix = "api/v"\n'})
     assert since_previous(history) == ["Other."]
+
+
+def test_a_release_branch_that_merged_the_next_series_first_tag_keeps_to_its_own(history, repo):
+    release(history, "v1.5.0-alpha.1", "Alpha.")
+    repo.git("branch", "release-1.5")
+    release(history, "v1.6.0-alpha.0", "Next series.")
+    history.commit("Frozen", block("Frozen."))
+    repo.git("switch", "-q", "release-1.5")
+    release(history, "v1.5.0-beta.0", "Beta.")
+    history.merge("Merge branch 'main'", "main")
+    repo.git("switch", "-q", "main")
+    release(history, "v1.6.0", "Six.")
+    repo.git("switch", "-q", "release-1.5")
+    assert "in v1.5.0-beta.0..HEAD" in history.draft().stderr
+    release(history, "v1.5.0", "Five.")
+    history.commit("Patch", block("Patch."))
+    assert since_previous(history) == ["Patch."]
+    assert repo.run("release", "cut", "v1.5.1", "--dry-run").status == 0
+
+
+def test_a_release_branch_gets_its_first_tag_after_main_began_the_next_series(history, repo):
+    release(history, "v1.4.0", "Old.")
+    history.commit("Shared", block("Shared."))
+    repo.git("branch", "release-1.5")
+    release(history, "v1.6.0-alpha.0", "Next series.")
+    assert "does not follow v1.6.0-alpha.0" in repo.run("release", "cut", "v1.5.0", "--dry-run").stderr
+    repo.git("switch", "-q", "release-1.5")
+    history.commit("Fix", block("Fixed."))
+    assert "- Shared." in repo.run("release", "cut", "v1.5.0", "--dry-run").stdout
+
+
+def test_a_prerelease_that_a_merge_brought_back_is_the_previous_version(history, repo):
+    release(history, "v1.0.0", "Old.")
+    repo.git("switch", "-q", "-c", "next")
+    release(history, "v1.1.0-rc.1", "Candidate.")
+    repo.git("switch", "-q", "main")
+    history.commit("New", block("New."))
+    history.merge("Merge branch 'next'", "next")
+    assert since_previous(history) == ["New."]
+
+
+def test_a_tag_of_a_tag_is_a_version_and_a_tag_of_a_tree_is_not(history, repo):
+    release(history, "candidate", "Old.")
+    repo.git("tag", "-a", "-m", "Promote", "v1.0.0", "candidate")
+    repo.git("tag", "v2.0.0", "HEAD^{tree}")
+    history.commit("New", block("New."))
+    assert since_previous(history) == ["New."]

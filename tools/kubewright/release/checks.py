@@ -1,13 +1,13 @@
 """What must hold before a release is cut."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from kubewright.notes.draft import Draft
 from kubewright.notes.entry import Status
 from kubewright.notes.report import names
-from kubewright.notes.versions import previous_tag, version_tags
+from kubewright.notes.versions import Tag, previous_tag
 from kubewright.release.record import recorded_tag
 from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git, GitError
@@ -38,13 +38,17 @@ def name_release(workspace: Workspace, argument: str) -> Release:
     return Release(tag, version, _inside(workspace, changelog, "changelog"), _inside(workspace, directory, "directory"))
 
 
-def check_follows(git: Git, prefix: str, release: Release, head: str) -> None:
+def check_follows(git: Git, tags: Sequence[Tag], release: Release, head: str) -> None:
     """A patch release on its own branch may be lower than versions on other branches, but none may be repeated."""
-    for tag in version_tags(git, prefix):
+    for tag in tags:
         if tag.version == release.version:
             raise UserError(f"{release.tag} is already released, as the tag {tag.name}; choose a later version")
-    last = previous_tag(git, prefix, head, None)
-    if last and last.version > release.version:
+    last = previous_tag(git, tags, head, None)
+    if not last or last.version < release.version:
+        return
+    # Main may begin the next series before a release branch has its first tag.
+    is_next_series = not last.version.final and last.version[:2] > release.version[:2]
+    if not is_next_series or git.has(head, last.commit):
         raise UserError(f"{release.tag} does not follow {last.name}, the last version here; choose a later one")
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from kubewright.notes.downloads import CHECKSUM_FILES, Artifact
 from kubewright.notes.draft import Draft
 from kubewright.notes.render import render, user_template
-from kubewright.notes.versions import Range, previous_tag
+from kubewright.notes.versions import Range, previous_tag, version_tags
 from kubewright.release import checks
 from kubewright.release.artifacts import are_intact, build_artifacts, write_checksums
 from kubewright.release.changelog import section_of, with_section
@@ -92,8 +92,9 @@ class Cut:
         return Publisher(self._workspace, self._release)
 
     def _check(self, publisher: "Publisher | None") -> Draft:
-        prefix, path = self._workspace.config.get(NotesSettings).tag_prefix, self._release.changelog
-        checks.check_follows(self._git, prefix, self._release, self._head)
+        tags = version_tags(self._git, self._workspace.config.get(NotesSettings).tag_prefix)
+        path = self._release.changelog
+        checks.check_follows(self._git, tags, self._release, self._head)
         if section_of(self._changelog_at(self._head), self._tag) is not None:
             raise UserError(f"{path}: it already has a section for {self._tag}; remove that, or choose a later version")
         # A run that was killed may have left its section. `_commit` goes on only if that is all there is.
@@ -103,7 +104,7 @@ class Cut:
         if publisher:
             publisher.check_up_to_date()
         checks.check_verified(self._workspace)
-        previous = previous_tag(self._git, prefix, self._head, self._release.version)
+        previous = previous_tag(self._git, tags, self._head, self._release.version)
         start, start_name = (previous.commit, previous.name) if previous else (None, "")
         draft = self._draft(Range(start, self._head, start_name, self._tag))
         checks.check_tags_fetched(self._git, draft)

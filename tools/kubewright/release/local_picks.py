@@ -40,7 +40,7 @@ def pick_to_branch(git: Git, landed: Landed, base: str, tip: str, *, dry_run: bo
     """The pick, and whether it is new. A branch that exists is used as it is, since it may hold a resolved conflict."""
     branch = pick_branch(landed.change, base)
     existing = git.find_commit(f"refs/heads/{branch}")
-    if existing and git.run("rev-list", "-1", existing, f"^{tip}", "--"):
+    if existing and not git.has(tip, existing):
         return Pick(existing, branch, base, *describe_pick(landed.change, base)), False
     try:
         pick = prepare_pick(git, landed, base, tip)

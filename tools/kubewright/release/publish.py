@@ -26,7 +26,7 @@ class Publisher:
 
     def check_up_to_date(self) -> None:
         tip = fetch_branch(self._repository, self._git, self._branch)
-        if tip and not self._has("HEAD", tip):
+        if tip and not self._git.has("HEAD", tip):
             raise UserError(f"{self._branch} has commits on GitHub that are not here; pull them first")
 
     def publish(self, commit: str, notes: str, files: Sequence[str]) -> Iterator[str]:
@@ -52,14 +52,11 @@ class Publisher:
     def _branch_update(self, commit: str) -> dict[str, str]:
         """The release commit alone if the branch has not moved on GitHub, else the merge that the user has made."""
         tip = fetch_branch(self._repository, self._git, self._branch)
-        if tip and self._has(tip, commit):
+        if tip and self._git.has(tip, commit):
             return {}
-        if not self._has("HEAD", commit):
+        if not self._git.has("HEAD", commit):
             raise UserError(f"{self._branch} does not have {self._release.tag}; switch to the branch that does")
         for candidate in (commit, self._git.commit("HEAD")):
-            if not tip or self._has(candidate, tip):
+            if not tip or self._git.has(candidate, tip):
                 return {f"refs/heads/{self._branch}": candidate}
         raise UserError(f"{self._branch} has moved on GitHub; run `git pull --no-rebase`, then this command again")
-
-    def _has(self, descendant: str, commit: str) -> bool:
-        return not self._git.run("rev-list", "-1", commit, f"^{descendant}", "--")

@@ -89,6 +89,10 @@ class Git:
         except GitError:
             raise UserError(f'"{revision}" and {other} share no history here{self._shallow_advice()}') from None
 
+    def has(self, tip: str, commit: str) -> bool:
+        """Whether a commit is `tip` or one of its ancestors."""
+        return not self.run("rev-list", "-1", commit, f"^{tip}", "--")
+
     def changed_between(self, old: str, new: str) -> list[str]:
         """The paths that differ between two commits or trees, given by id. A rename gives both of its names."""
         return self.paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", old, new)
