@@ -64,7 +64,7 @@ def test_a_pick_inherits_from_a_parent_that_only_github_has(history, github):
         author="picker",
         labels=["release-note"],
     )
-    note = history.json()["1"]
+    note = history.json()["9"]
     assert (note["text"], note["author"], note["kinds"]) == ("Fixed.", "first-author", ["bug"])
 
 

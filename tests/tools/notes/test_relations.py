@@ -8,7 +8,7 @@ from tests.support.history import block
 REVERTS = {
     "git revert": lambda history, merge: history.revert(merge),
     "GitHub's button": lambda history, _: history.button(2, 'Revert "Add it"', branch="revert-1-topic"),
-    "a description": lambda history, _: history.queue(2, "Revert the addition", "Reverts example/widgets#1"),
+    "a description": lambda history, _: history.queue(2, "Revert the addition", "Reverts #1"),
     "its commit": lambda history, merge: history.queue(
         2, "Revert it", f"This reverts commit {history.repo.git('rev-parse', merge + '^2')}."
     ),
@@ -54,10 +54,10 @@ def test_a_change_that_comes_back_after_its_revert_was_released_is_news_again(hi
 def test_the_pick_of_a_revert_says_what_is_gone(history, repo):
     history.queue(1, "Add it", block("Added."))
     repo.git("tag", "v1.0.0")
-    history.queue(2, 'Revert "Add it"', "Reverts example/widgets#1")
+    history.queue(2, 'Revert "Add it"', "Reverts #1")
     repo.git("switch", "-q", "-c", "release-1.0", "v1.0.0")
     history.queue(9, "Automated cherry pick of #2")
-    assert history.texts() == {"2": "Reverted #1: Added."}
+    assert history.texts() == {"9": "Reverted #1: Added."}
 
 
 def test_a_change_that_lands_again_without_a_note_keeps_its_first_one(history):
@@ -103,12 +103,11 @@ def release_branch(history, repo):
 
 def test_a_cherry_pick_inherits_from_all_its_parents(history, release_branch):
     history.queue(9, "Automated cherry pick of #1 #2 #3", "Cherry pick of #1 #2 #3 on release-1.0.")
-    notes = history.json()
-    assert [(key, note["text"], note.get("kinds"), "action_required" in note) for key, note in notes.items()] == [
-        ("1", "Fixed.", ["bug"], True),
-        ("2", "Fixed more.", None, False),
-    ]
-    assert {note["commit"] for note in notes.values()} == {history.repo.git("rev-parse", "HEAD")}
+    ((key, note),) = history.json().items()
+    assert (key, note["pr_number"], note["cherry_pick_of"]) == ("9", 9, [1, 2])
+    assert (note["text"], note["kinds"], note["action_required"]) == ("Fixed.\n\nFixed more.", ["bug"], True)
+    assert note["commit"] == history.repo.git("rev-parse", "HEAD")
+    assert list(history.json("--explain", "2")) == ["9"]
     assert "### Uncategorized\n\n- Fixed more. (#2 via #9, @author)\n" in history.draft().stdout
     assert history.explain("2").startswith("#9 is noted: it is a cherry-pick, and takes the note of #2")
 
@@ -116,7 +115,7 @@ def test_a_cherry_pick_inherits_from_all_its_parents(history, release_branch):
 def test_a_range_is_read_while_head_has_no_commit(history, repo, release_branch):
     end = history.queue(9, "Automated cherry pick of #2")
     repo.git("switch", "-q", "--orphan", "unborn")
-    assert history.texts(f"{end}^..{end}") == {"2": "Fixed more."}
+    assert history.texts(f"{end}^..{end}") == {"9": "Fixed more."}
 
 
 def test_a_parent_is_found_though_no_branch_has_it_among_its_first_parents(history, repo, release_branch):
@@ -125,7 +124,7 @@ def test_a_parent_is_found_though_no_branch_has_it_among_its_first_parents(histo
     repo.git("branch", "-q", "-D", "main")
     repo.git("switch", "-q", "release-1.0")
     history.queue(9, "Automated cherry pick of #2")
-    assert history.texts() == {"2": "Fixed more."}
+    assert history.texts() == {"9": "Fixed more."}
 
 
 def test_a_parent_that_is_picked_twice_is_listed_once(history, release_branch):
@@ -142,9 +141,9 @@ def test_a_reverted_pick_lists_none_of_its_parents(history, release_branch):
 @pytest.mark.parametrize(
     ("number", "fields", "texts"),
     [
-        (2, "text: Better.", {"1": "Fixed.", "2": "Better."}),
-        (2, "do_not_publish: true", {"1": "Fixed."}),
-        (9, "text: Both.", {"1": "Both."}),
+        (2, "text: Better.", {"9": "Fixed.\n\nBetter."}),
+        (2, "do_not_publish: true", {"9": "Fixed."}),
+        (9, "text: Both.", {"9": "Both."}),
         (9, "do_not_publish: true", {}),
     ],
 )
@@ -161,7 +160,7 @@ def test_a_pick_is_credited_to_its_parents_author_and_not_to_whoever_merged(hist
     history.queue(1, "Fix", block("Fixed."), tip=tip)
     repo.git("switch", "-q", "release-1.0")
     history.commit("Cherry pick of #1 (#9)")
-    assert history.json()["1"]["author"] == "author"
+    assert history.json()["9"]["author"] == "author"
 
 
 def test_a_pick_that_repeats_the_note_is_credited_to_its_parents_author(history, release_branch):
@@ -181,13 +180,13 @@ def test_a_pick_is_known_by_its_branch_its_subject_or_gits_trailer(history, repo
     assert list(history.texts().values()) == ["Fixed more.", "Fixed."]
     repo.git("reset", "-q", "--hard", "v1.0.0")
     history.commit("Fix more (#2) (#8)")
-    assert history.texts() == {"2": "Fixed more."}
+    assert history.texts() == {"8": "Fixed more."}
 
 
 def test_a_pick_whose_parent_cannot_be_found_is_unread(history, release_branch):
     history.queue(9, "Automated cherry pick of #2 #404")
     assert history.explain("9").startswith("#9 is unread: it is a cherry-pick of #2, #404")
-    assert history.texts() == {"2": "Fixed more."}
+    assert history.texts() == {"9": "Fixed more."}
 
 
 def test_a_pick_and_its_parent_in_one_range_are_listed_once(history, release_branch):

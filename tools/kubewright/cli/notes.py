@@ -81,7 +81,7 @@ def _draft(arguments: argparse.Namespace) -> int:
     if arguments.explain:
         _explain(draft, arguments)
     elif arguments.format == "json":
-        from kubewright.notes.items import krel_json
+        from kubewright.notes.krel import krel_json
 
         output.print_json(krel_json(draft.entries, draft.url))
     else:
@@ -100,7 +100,7 @@ def _explain(draft: Draft, arguments: argparse.Namespace) -> None:
 
     entries = report.find_entries(draft, arguments.explain)
     if arguments.format == "json":
-        output.print_json({each.credited.key: {"status": each.status.value, "reason": each.reason} for each in entries})
+        output.print_json(report.explanations_json(entries))
         return
     for entry in entries:
         print(report.explanation(entry))

@@ -91,16 +91,17 @@ def _cherry_pick(workspace: Workspace, arguments: argparse.Namespace) -> None:
 
 def _find(workspace: Workspace, repository: Repository | None, arguments: argparse.Namespace) -> tuple[Landed, str]:
     """GitHub is asked first. Git's messages still know a squash that the queue pushed, which GitHub shows as closed."""
+    from kubewright.forge.github.site import web_url
     from kubewright.release.local_picks import find_branch, find_landed, pull_number
 
     git, landed, tip = workspace.git, None, None
+    number = pull_number(arguments.change, web_url(workspace))
     if repository:
         from kubewright.release.github_picks import fetch_branch, fetch_landed
 
-        number = pull_number(arguments.change)
         landed = fetch_landed(repository, git, number) if number else None
         tip = fetch_branch(repository, git, arguments.branch)
-    return landed or find_landed(git, arguments.change), tip or find_branch(git, arguments.branch)
+    return landed or find_landed(git, number or arguments.change), tip or find_branch(git, arguments.branch)
 
 
 def _open(workspace: Workspace, repository: Repository, pick: Pick, arguments: argparse.Namespace) -> str | None:

@@ -43,7 +43,7 @@ def collect(workspace: Workspace, span: Range, progress: Progress, *, offline: b
         from kubewright.notes.pulls import PullRequests
 
         source = PullRequests(connect(workspace), workspace.cache, messages, progress)
-    entries = settle(source.complete(_credited(_changes(git, span), url)), source)
+    entries = settle(source.complete(_credited(_changes(git, span), url)), source, url)
     warnings: list[Finding] = []
     if directories := {name: workspace.path(name) for name in settings.maps} | {name: name for name in maps}:
         from kubewright.notes.maps import apply_maps, load_maps

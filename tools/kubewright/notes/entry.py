@@ -1,6 +1,7 @@
 """Decides what one change says for the release notes, from its description and its labels."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -56,6 +57,14 @@ class Entry(NamedTuple):
         """The names in one group of labels, such as "bug" for the label "kind/bug"."""
         prefix = f"{group}/"
         return sorted({label[len(prefix) :] for label in self.labels if label.startswith(prefix)})
+
+
+def by_change(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """The entries of each change that landed in the range, by its key."""
+    grouped: dict[str, list[Entry]] = {}
+    for entry in entries:
+        grouped.setdefault(entry.change.key, []).append(entry)
+    return grouped
 
 
 def read_change(change: Change) -> Entry:

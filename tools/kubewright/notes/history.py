@@ -64,6 +64,13 @@ class Change(NamedTuple):
     def name(self) -> str:
         return f"#{self.number}" if self.number else self.commit[:10]
 
+    def outranks(self, earlier: "Change") -> bool:
+        """Whether it has the better claim to a number that both bear.
+
+        A later "(#N)" is a copy or names an issue. But numbers start again when a history moves to a new repository.
+        """
+        return bool(self.source) and (not earlier.source or self.title != earlier.title)
+
 
 def read_commits(git: Git, *revisions: str) -> Iterator[Commit]:
     """The commits that `git log` lists for these arguments, as they arrive."""
@@ -74,13 +81,12 @@ def read_commits(git: Git, *revisions: str) -> Iterator[Commit]:
 def find_changes(commits: Iterable[Commit], tip: str) -> list[Change]:
     """The changes among the commits that lead to `tip`, on any parent, oldest first."""
     changes = _Walk(commits).changes(tip)
-    numbers = set()
+    holders: dict[int, int] = {}
     for index, change in enumerate(changes):
-        if change.number in numbers:
-            # It is a copy, or the number is an issue's. Either way it goes by its commit, and keeps its note.
-            changes[index] = change._replace(number=None)
-        elif change.number:
-            numbers.add(change.number)
+        if change.number and (holder := holders.setdefault(change.number, index)) != index:
+            # The one that loses the number goes by its commit, and keeps its note.
+            holders[change.number], loser = (index, holder) if change.outranks(changes[holder]) else (holder, index)
+            changes[loser] = changes[loser]._replace(number=None)
     return changes
 
 

@@ -13,20 +13,20 @@ _MAX_DEPTH = 5
 _ANNOUNCED = re.compile(r"Reverted (?:#\d+|[0-9a-f]{10}): (.+)", re.DOTALL)
 
 
-def settle(changes: Sequence[Change], source: Source) -> list[Entry]:
-    """The entries of the changes in a range, in the same order."""
+def settle(changes: Sequence[Change], source: Source, url: str | None) -> list[Entry]:
+    """The entries of the changes in a range, in the same order. `url` is the repository's page, if it has one."""
     entries = [read_change(change) for change in changes]
-    reverts = {index: undone for index, change in enumerate(changes) if (undone := reverted(change))}
+    reverts = {index: undone for index, change in enumerate(changes) if (undone := reverted(change, url))}
     found = _Range(changes, {commit[:SHORTEST_ID] for undone in reverts.values() for commit in undone.commits})
-    picks = {index: parents for index, change in enumerate(changes) if (parents := picked(change))}
+    picks = {index: parents for index, change in enumerate(changes) if (parents := picked(change, url))}
     targets = {index: found.undone_by(index, undone) for index, undone in reverts.items()}
     released = {
         index: undone for index, undone in reverts.items() if entries[index].is_silent and not found.has(undone)
     }
     heirs = {index: parents for index, parents in picks.items() if entries[index].is_silent}
     copies = {index: parents for index, parents in picks.items() if entries[index].notes and parents.numbers}
-    others = _Others(found, source, (heirs | copies).values(), released=False)
-    earlier = _Others(found, source, released.values(), released=True)
+    others = _Others(found, source, url, (heirs | copies).values(), released=False)
+    earlier = _Others(found, source, url, released.values(), released=True)
     for index, undone in released.items():
         entries[index] = _announce_revert(entries[index], undone, earlier, others, _MAX_DEPTH)
     for index, parents in copies.items():
@@ -66,12 +66,17 @@ class _Range:
 
     def has(self, references: References) -> bool:
         """Whether the range holds any part of what is referred to."""
-        if references.numbers:
-            return any(number in self.by_number for number in references.numbers)
+        if references.numbers and not references.quoting:
+            return bool(self._numbered(references))
         return (
-            any(self._by_commit[commit[:SHORTEST_ID]] for commit in references.commits)
+            bool(self._numbered(references))
+            or any(self._by_commit[commit[:SHORTEST_ID]] for commit in references.commits)
             or references.title in self._by_title
         )
+
+    def _numbered(self, references: References) -> set[int]:
+        indexes = (self.by_number[number] for number in references.numbers if number in self.by_number)
+        return {index for index in indexes if references.admits(self.changes[index])}
 
     def redone(self, target: int, revert: int) -> list[int]:
         """The changes after a revert that have the title of the change that it undid."""
@@ -79,7 +84,7 @@ class _Range:
 
     def undone_by(self, revert: int, undone: References) -> list[int]:
         """The earlier changes that a revert undoes whole. One that loses only some of its commits keeps its note."""
-        indexes = {self.by_number[number] for number in undone.numbers if number in self.by_number}
+        indexes = self._numbered(undone)
         touched = {index for commit in undone.commits for index in self._by_commit[commit[:SHORTEST_ID]]}
         indexes |= {index for index in touched if _is_covered(self.changes[index], undone.commits)}
         if not undone.numbers and not undone.commits:
@@ -98,16 +103,20 @@ def _is_covered(change: Change, commits: tuple[str, ...]) -> bool:
 class _Others:
     """Finds the changes that are referred to, asking the source once for all that are known to be wanted."""
 
-    def __init__(self, found: _Range, source: Source, wanted: Iterable[References], *, released: bool) -> None:
-        self._range, self._source, self._released = found, source, released
+    def __init__(
+        self, found: _Range, source: Source, url: str | None, wanted: Iterable[References], *, released: bool
+    ) -> None:
+        self._range, self._source, self.url, self._released = found, source, url, released
         self._known: dict[int, Change | None] = {}
         self._fetch({number for references in wanted for number in references.numbers})
 
     def find(self, references: References) -> list[Change | None]:
-        if not references.numbers:
-            return [self._source.by_commit(commit) for commit in references.commits]
+        """Numbers count before commits. None stands for one that cannot be found."""
         self._fetch(set(references.numbers))
-        return [self._known[number] for number in references.numbers]
+        numbered = [self._known[number] for number in references.numbers]
+        if references.quoting:
+            numbered = [change for change in numbered if change and references.admits(change)]
+        return numbered or [self._source.by_commit(commit) for commit in references.commits]
 
     def _fetch(self, numbers: set[int]) -> None:
         for number in numbers & self._range.by_number.keys():
@@ -150,16 +159,17 @@ def _credit_author(pick: Entry, parents: list[Change | None]) -> Entry:
 
 def _read_with_parents(change: Change, others: _Others, depth: int) -> list[Entry]:
     entry = read_change(change)
-    if depth and entry.is_silent and (parents := picked(change)):
+    if depth and entry.is_silent and (parents := picked(change, others.url)):
         return _inherit(entry, parents, others, depth)
-    if depth and entry.is_silent and (undone := reverted(change)):
+    if depth and entry.is_silent and (undone := reverted(change, others.url)):
         return [_announce_revert(entry, undone, others, others, depth)]
     return [entry]
 
 
 def _announce_revert(entry: Entry, undone: References, earlier: _Others, others: _Others, depth: int) -> Entry:
     """Users were told of the change in an earlier release, so they are told that it is gone."""
-    whole = [each for each in earlier.find(undone) if each and (undone.numbers or _is_covered(each, undone.commits))]
+    found = filter(None, earlier.find(undone))
+    whole = [each for each in found if each.number in undone.numbers or _is_covered(each, undone.commits)]
     read = [each for change in whole for each in _read_with_parents(change, others, depth - 1)]
     if not (noted := [original for original in read if original.status is Status.NOTED]):
         return entry

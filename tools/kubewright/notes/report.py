@@ -3,7 +3,7 @@
 from collections import Counter
 
 from kubewright.notes.draft import Draft
-from kubewright.notes.entry import Entry, Status
+from kubewright.notes.entry import Entry, Status, by_change
 from kubewright.notes.history import SHORTEST_ID
 from kubewright.notes.markdown import printable
 from kubewright.repo.errors import UserError
@@ -69,6 +69,14 @@ def explanation(entry: Entry) -> str:
     lines += ["  action required"] * entry.action_required
     lines += ["  note: " + note.replace("\n", "\n        ") for note in entry.notes]
     return printable("\n".join(lines))
+
+
+def explanations_json(entries: list[Entry]) -> dict[str, dict[str, str]]:
+    """Keyed as the notes are. The pick of several pull requests has the status of its first part, and every reason."""
+    return {
+        key: {"status": parts[0].status.value, "reason": "; ".join(part.reason for part in parts)}
+        for key, parts in by_change(entries).items()
+    }
 
 
 def _where(draft: Draft) -> str:

@@ -76,6 +76,9 @@ def _naming(numbers: Collection[int]) -> tuple[str, str]:
 
 
 def _originals(newest_first: Iterable[Commit], numbers: Collection[int]) -> dict[int, Change]:
-    """Copies and follow-ups end in "(#N)" too, so a merge counts before them, and otherwise the oldest."""
-    changes = sorted(map(change_of, newest_first), key=lambda change: bool(change.source))
-    return {change.number: change for change in changes if change.number and change.number in numbers}
+    found: dict[int, Change] = {}
+    for change in reversed([*map(change_of, newest_first)]):
+        number = change.number
+        if number and number in numbers and (number not in found or change.outranks(found[number])):
+            found[number] = change
+    return found

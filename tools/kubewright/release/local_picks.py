@@ -1,27 +1,29 @@
 """Cherry-picks in a contributor's clone: finds the change in git's messages, and leaves the pick on a new branch."""
 
-import re
-
 from kubewright.notes.history import whole_change
+from kubewright.notes.references import pull_mention
 from kubewright.notes.sources import find_original
 from kubewright.release.picks import ConflictError, Landed, Pick, describe_pick, pick_branch, prepare_pick
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.git import Git
 
 
-def pull_number(argument: str) -> int | None:
-    """The number in "12", "#12" or a pull request's address. Anything else is taken for a commit."""
-    found = re.fullmatch(r"(?:#|https?://\S+/pull/)?([0-9]{1,9})/?", argument)
-    return int(found[1]) if found else None
+def pull_number(argument: str, url: str | None) -> int | None:
+    """The number in "12", "#12" or the address of a pull request at `url`. Anything else is taken for a commit."""
+    mention = pull_mention(f"#{argument}" if argument.isdecimal() else argument)
+    if mention and not mention.is_in(url):
+        problem = f"is not in {url}" if url else "may be in another repository, since no remote here is on GitHub"
+        raise UserError(f"{argument} {problem}; fetch its commit and name that, or give a number of this repository")
+    return mention.number if mention else None
 
 
-def find_landed(git: Git, argument: str) -> Landed:
-    """The change that a number or a commit names, on any branch."""
-    if number := pull_number(argument):
-        if not (merged := find_original(git, number)):
-            raise UserError(f"#{number} is not merged, as far as git knows; fetch its branch, or set GITHUB_TOKEN")
-        argument = merged.commit
-    change = whole_change(git, git.commit(argument))
+def find_landed(git: Git, wanted: int | str) -> Landed:
+    """The change that a pull request's number or a commit names, on any branch."""
+    if isinstance(wanted, int):
+        if not (merged := find_original(git, wanted)):
+            raise UserError(f"#{wanted} is not merged, as far as git knows; fetch its branch, or set GITHUB_TOKEN")
+        wanted = merged.commit
+    change = whole_change(git, git.commit(wanted))
     if not (before := git.find_commit(f"{change.commit}^")):
         raise UserError(f"{change.name} has no parent here; if this clone is shallow, run `git fetch --unshallow`")
     return Landed(change, before)
