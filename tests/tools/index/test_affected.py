@@ -96,6 +96,13 @@ def test_a_generated_file_carries_a_change_to_its_users(repo):
     assert reached(repo, "g/in") == ["//g:g", "//u:u"]
 
 
+@pytest.mark.parametrize("count", [3, 300])
+def test_an_undeclared_output_belongs_to_the_rule_that_it_is_named_after(repo, count):
+    rules = 'java_binary(name = "b%03d", srcs = ["%d.java"])\nfilegroup(name = "g%03d", srcs = ["libb%03d-src.jar"])\n'
+    repo.write({"j/BUILD": "".join(rules % ((number,) * 4) for number in range(count))})
+    assert reached(repo, "j/2.java") == ["//j:b002", "//j:g002"]
+
+
 def test_a_suite_without_a_list_holds_the_tests_of_its_package(repo):
     repo.write({"base/BUILD.bazel": repo.read("base/BUILD.bazel") + 'test_suite(name = "suite")'})
     assert answer(repo, "base/lib_test.go").tests == ["//base:suite", "//base:test"]

@@ -32,6 +32,7 @@ def test_set_up_and_lock_files_reach_everything(repo, path):
         {"MODULE.bazel": 'register_toolchains("//...")'},
         {"WORKSPACE": 'workspace(name = "w")\ngo_register_toolchains(nogo = "@w//a:lib")'},
         {"WORKSPACE": 'load("//:deps.bzl", "f")', "deps.bzl": 'def f():\n  native.register_toolchains("//tc:tc")'},
+        {"WORKSPACE": 'load("//:names.scl", "TOOLCHAINS")', "names.scl": 'TOOLCHAINS = ["//tc:tc"]'},
         {"MODULE.bazel": 'include("//:go.MODULE.bazel")', "go.MODULE.bazel": 'sdk.nogo(nogo = "//a:lib")'},
         {"MODULE.bazel": 'e = use_extension("//:e.bzl", "e")', "e.bzl": 'FILE = Label("//a:lib.go")'},
         {"WORKSPACE": 'new_http_archive(build_file = "x.BUILD")', "x.BUILD": 'alias(actual = "@//a:lib")'},

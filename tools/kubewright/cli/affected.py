@@ -51,13 +51,22 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def affected_since(workspace: Workspace, revision: str) -> Affected:
-    from kubewright.index.affected import affected
-    from kubewright.index.tree import Index
+    from concurrent.futures import ThreadPoolExecutor
 
-    changed = workspace.git.changed_since(revision)
-    require_bazel_root(workspace)
-    index = Index(workspace)
-    answer = affected(index, changed)
+    with ThreadPoolExecutor(1) as pool:
+        # git takes longer to look through the tree than we do to read the graph, and can do so on another core.
+        changed = pool.submit(workspace.git.changed_since, revision)
+
+        from kubewright.index.affected import affected
+        from kubewright.index.targets import target_graph
+        from kubewright.index.tree import Index
+
+        # A mistyped revision need not wait for the graph, which takes seconds to read for the first time.
+        workspace.git.commit(revision)
+        require_bazel_root(workspace)
+        index = Index(workspace)
+        graph = target_graph(index)
+    answer = affected(index, changed.result(), graph)
     index.save()
     return answer
 

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
-from kubewright.index.foundations import ROOT_FILES, WILDCARDS, Foundations
+from kubewright.index.foundations import ROOT_FILES, Foundations
 from kubewright.index.loading import records
 from kubewright.index.loading.globs import Glob
 from kubewright.index.reach import Reach, RuleId
 from kubewright.index.targets import PRELUDE, Graph, target_graph
 from kubewright.index.tree import Index
 from kubewright.repo.config import FILE_NAME
-from kubewright.repo.paths import BUILD_NAMES, ancestors, base, parent, within
+from kubewright.repo.paths import BUILD_NAMES, ancestors, base, parent, upwards, within
 from kubewright.repo.settings.affected import AffectedSettings
 
 _SETUP = (*ROOT_FILES, ".bazelignore", ".bazeliskrc", ".bazelversion", ".gitmodules", "tools/bazel", PRELUDE, FILE_NAME)
@@ -31,6 +32,7 @@ _READ_BY_PEOPLE = (
     *("**/AUTHORS", "**/CHANGELOG", "**/CONTRIBUTORS", "**/COPYING", "**/MAINTAINERS"),
     *("**/.gitignore", "**/.editorconfig", ".mailmap"),
 )
+_WILDCARDS = ("all", "*", "all-targets")
 _SOURCE_SUFFIXES = (".go", ".proto", ".py", ".pyi")
 
 
@@ -55,15 +57,18 @@ class Affected(NamedTuple):
     """What Bazel needs in order to treat `labels` as it treats a wildcard."""
 
 
-def affected(index: Index, changed: Iterable[str]) -> Affected:
-    """What the changed, added and deleted paths reach in the work tree, which must already hold the change."""
+def affected(index: Index, changed: Iterable[str], graph: Graph | None = None) -> Affected:
+    """What the changed, added and deleted paths reach in the work tree, which must already hold the change.
+
+    A caller that has the work tree's `graph` saves reading it again.
+    """
     paths = sorted({path.rstrip("/") for path in changed if not _is_output_link(index, path)})
     if not paths:
         return Affected([], [], [], [], False, "", [], [])
-    graph = target_graph(index)
+    graph = graph or target_graph(index)
     reach = Reach(index, graph)
     reason = next(_reasons_to_widen(index, graph, reach, paths), "")
-    every_rule = [(name, number) for name, package in graph.packages.items() for number in range(len(package.rules))]
+    every_rule = ((name, number) for name, package in graph.packages.items() for number in range(len(package.rules)))
     return _answer(graph, every_rule if reason else reach.rules, reason)
 
 
@@ -108,7 +113,7 @@ def _ignored(settings: AffectedSettings) -> Glob:
 def _shapes_every_build(path: str, foundations: Foundations) -> str:
     if _SHAPES_EVERY_BUILD.matches(path):
         return f"{path} changed"
-    sources = [foundations.files.get(path), *map(foundations.directories.get, (path, *ancestors(path)))]
+    sources = [foundations.files.get(path), *map(foundations.directories.get, upwards(path))]
     return next((f"{path} changed, and {source} uses it" for source in sources if source), "")
 
 
@@ -136,26 +141,41 @@ def _reached_foundations(graph: Graph, reach: Reach) -> Iterator[str]:
         if base(package) == "...":
             reached = any(within(other, package[:-3].rstrip("/")) for other in tools | reach.whole_packages)
         else:
-            reached = (package, name) in reach.labels or (name in WILDCARDS and package in tools)
+            reached = (package, name) in reach.labels or (name in _WILDCARDS and package in tools)
         if reached:
             yield f"the change reaches //{package}:{name}, and {source} uses it"
 
 
 def _answer(graph: Graph, rules: Iterable[RuleId], reason: str) -> Affected:
-    groups: list[set[str]] = [set(), set(), set(), set()]
+    flagged = list(_labels(graph, rules))
+
+    def select(manual: bool, only_tests: bool) -> list[str]:
+        chosen = (item for item in flagged if bool(item[1] & records.MANUAL) == manual)
+        return sorted({label for label, flags in chosen if flags & records.TEST or not only_tests})
+
+    packages = graph.packages.values()
+    constrained = any(rule.flags & records.CONSTRAINED for package in packages for rule in package.rules)
+    return Affected(
+        labels=select(manual=False, only_tests=False),
+        tests=select(manual=False, only_tests=True),
+        manual=select(manual=True, only_tests=False),
+        manual_tests=select(manual=True, only_tests=True),
+        everything=bool(reason),
+        reason=reason,
+        notes=sorted({note for package in packages for note in package.notes}),
+        flags=["--skip_incompatible_explicit_targets"] if constrained else [],
+    )
+
+
+def _labels(graph: Graph, rules: Iterable[RuleId]) -> Iterator[tuple[str, int]]:
+    """The label and flags of each rule that can be built."""
+
+    @cache
+    def wildcard(directory: str) -> str:
+        # Bazel reads `:all` as a target's name if the package has such a target.
+        return "all-targets" if any(rule.name == "all" for rule in graph.packages[directory].rules) else "all"
+
     for directory, number in rules:
-        siblings = graph.packages[directory].rules
-        name, flags = siblings[number][:2]
-        if flags & records.HIDDEN:
-            continue
-        if flags & records.UNNAMED:
-            # Bazel reads `:all` as a target's name if the package has such a target.
-            name = "all-targets" if any(rule.name == "all" for rule in siblings) else "all"
-        first = 2 if flags & records.MANUAL else 0
-        for group in groups[first : first + (2 if flags & records.TEST else 1)]:
-            group.add(f"//{directory}:{name}")
-    labels, tests, manual, manual_tests = map(sorted, groups)
-    notes = sorted({note for package in graph.packages.values() for note in package.notes})
-    constrained = any(rule.flags & records.CONSTRAINED for package in graph.packages.values() for rule in package.rules)
-    options = ["--skip_incompatible_explicit_targets"] if constrained else []
-    return Affected(labels, tests, manual, manual_tests, bool(reason), reason, notes, options)
+        rule = graph.packages[directory].rules[number]
+        if not rule.flags & records.HIDDEN:
+            yield f"//{directory}:{wildcard(directory) if rule.flags & records.UNNAMED else rule.name}", rule.flags

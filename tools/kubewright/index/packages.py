@@ -1,11 +1,13 @@
 """Where a work tree's Bazel packages are, under each name that symbolic links give them."""
 
 import os
+from functools import cache
 
 from kubewright.index.loading.globs import Glob
+from kubewright.index.outline import Outline
 from kubewright.index.tree import Index
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import BUILD_NAMES, ancestors, child, within
+from kubewright.repo.paths import ancestors, below, child, upwards, within
 
 MAX_LINKED_DIRECTORIES = 200_000
 
@@ -20,6 +22,7 @@ class Packages:
 
     def __init__(self, index: Index, foreign: list[str], deleted: list[str]) -> None:
         self._index = index
+        self.outline = Outline(index)
         self._skipped = index.bazel_ignored().union(foreign)
         self.build_files: dict[str, str] = {}
         """The path of each package's BUILD file."""
@@ -28,7 +31,9 @@ class Packages:
         self._links_into: dict[str, list[str]] = {}
         self._loops: set[str] = set()
         self._followed: set[str] = set()
+        self._entries = cache(self._read_entries)
         self._find({*deleted})
+        self.outline.save()
 
     def aliases(self, path: str) -> list[str]:
         """A path, and the others under which links show it. For a link's target within the path, that is the link."""
@@ -36,10 +41,8 @@ class Packages:
         while pending and len(found) < MAX_LINKED_DIRECTORIES:
             path, used = pending.pop()
             steps = [(link, link) for link in self._links_into.get(path, ())]
-            for target in (path, *ancestors(path)):
-                steps += [
-                    (link, child(link, path[len(target) :].lstrip("/"))) for link in self._links_to.get(target, ())
-                ]
+            for target in upwards(path):
+                steps += [(link, child(link, below(path, target))) for link in self._links_to.get(target, ())]
             for link, alias in steps:
                 if link not in used and alias not in found:
                     found.add(alias)
@@ -48,15 +51,18 @@ class Packages:
 
     def expand(self, package: str, glob: Glob, visited: set[str]) -> list[str]:
         """What a glob matches, as Bazel sorts it. The directories that decided it are added to `visited`."""
-        found, pending = [], [""]
+        found, pending, roots = [], [""], glob.roots()
+        visited.add(package)
         while pending:
             relative = pending.pop()
             directory = child(package, relative)
-            files, subdirs, links = self._index.listing(directory)
-            linked = [name for name in links if child(directory, name) in self._followed]
-            files += [name for name in links if os.path.isfile(self._index.workspace.path(child(directory, name)))]
+            files, subdirs = self._entries(directory)
+            if roots.isdisjoint(upwards(relative)):
+                # A package may have a glob for each of its directories, and none of them need try the others.
+                names = {below(root, relative).partition("/")[0] for root in roots if within(root, relative)}
+                files, subdirs = files & names, subdirs & names
             found += [path for name in files if glob.matches(path := child(relative, name))]
-            for path in (child(relative, name) for name in subdirs + linked if name != ".git"):
+            for path in (child(relative, name) for name in subdirs if name != ".git"):
                 matches, full = glob.directories and glob.matches(path), child(package, path)
                 if (matches or glob.reaches_into(path)) and full not in self._skipped:
                     visited.add(full)
@@ -65,23 +71,31 @@ class Packages:
                         found += [path] if matches else []
         return sorted(found)
 
+    def _read_entries(self, directory: str) -> tuple[set[str], set[str]]:
+        """A directory's files and subdirectories, with each link counted as what it leads to."""
+        files, subdirs, links = self._index.listing(directory)
+        files += [name for name in links if os.path.isfile(self._index.workspace.path(child(directory, name)))]
+        subdirs += [name for name in links if child(directory, name) in self._followed]
+        return {*files}, {*subdirs}
+
     def _find(self, deleted: set[str]) -> None:
-        # With each top go the real directories of the links that led to it: a link to above one would never end.
-        tops: list[tuple[str, tuple[str, ...]]] = [("", ())]
+        # With each directory go the real ones of the links that led to it: a link to above one would never end.
+        pending: list[tuple[str, tuple[str, ...]]] = [("", ())]
         linked = 0
-        while tops:
-            top, route = tops.pop()
-            for directory in self._index.walk(top, self._skipped.__contains__):
-                files, _, links = self._index.listing(directory)
-                linked += bool(top)
-                for name in links:
-                    if (step := self._note_link(directory, name, route)) is not None:
-                        tops.append((child(directory, name), (*route, step)))
-                name = next((name for name in BUILD_NAMES if name in files or name in links), "")
-                if name and directory not in deleted and _is_package_name(directory):
-                    self.build_files[directory] = child(directory, name)
-            if linked > MAX_LINKED_DIRECTORIES:
-                raise UserError(f"{top}: links lead to more than the limit of {MAX_LINKED_DIRECTORIES:,} directories")
+        while pending:
+            directory, route = pending.pop()
+            _, build_name, subdirs, links = self.outline.sketch(directory)
+            if build_name and directory not in deleted and _is_package_name(directory):
+                self.build_files[directory] = child(directory, build_name)
+            for name in links:
+                if (step := self._note_link(directory, name, route)) is not None:
+                    pending.append((child(directory, name), (*route, step)))
+            for name in subdirs:
+                if name != ".git" and (path := child(directory, name)) not in self._skipped:
+                    pending.append((path, route))
+            if (linked := linked + bool(route)) > MAX_LINKED_DIRECTORIES:
+                limit = f"the limit of {MAX_LINKED_DIRECTORIES:,} directories"
+                raise UserError(f"{directory}: links lead to more than {limit}")
 
     def _note_link(self, directory: str, name: str, route: tuple[str, ...]) -> str | None:
         """Remember where a link points. If it leads to a directory to search, give the real one that it stands in."""

@@ -3,16 +3,25 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from functools import cached_property
+from typing import NamedTuple
 
 from kubewright.index.loading import records
 from kubewright.index.loading.globs import Glob
 from kubewright.index.targets import Graph
 from kubewright.index.tree import Index
-from kubewright.repo.paths import BUILD_NAMES, ancestors
+from kubewright.repo.paths import BUILD_NAMES, ancestors, below, upwards
 
 RuleId = tuple[str, int]
 """A package, and a position among its rules."""
+
+
+class _Names(NamedTuple):
+    declared: set[str]
+    loose: set[str]
+    """Those in use that are neither declared nor files, until they have all been reached."""
+    named_after: dict[str, list[str]]
+    """The loose names that hold each declared one. Outputs such as app_deploy.jar are named after their rule."""
 
 
 class Reach:
@@ -27,7 +36,8 @@ class Reach:
         self._tested: set[str] = set()
         self._pending: list[RuleId] = []
         self._users: dict[str, dict[str, list[RuleId]]] = defaultdict(lambda: defaultdict(list))
-        self._names: dict[str, tuple[set[str], set[str]]] = {}
+        self._known_names: dict[str, _Names] = {}
+        self._globs: dict[str, _Globs] = {}
         self._names_within: dict[str, dict[str, list[str]]] = {}
         self._spans: dict[str, set[tuple[int, int]]] = defaultdict(set)
         for directory, package in graph.packages.items():
@@ -63,7 +73,7 @@ class Reach:
         """Take in a change to everything that a package declares or once declared."""
         if directory not in self.whole_packages:
             self.whole_packages.add(directory)
-            self._declared(directory)
+            self._names(directory)
             self.flagged(directory, 0)
             for name in self._users[directory]:
                 self._touch(directory, name)
@@ -82,10 +92,9 @@ class Reach:
             if rule.flags & records.TEST and not rule.flags & records.MANUAL and directory not in self._tested:
                 self._tested.add(directory)
                 self.flagged(directory, records.ALL_TESTS)
-            # Undeclared outputs, such as app_deploy.jar, are named after their rule.
-            _, loose = self._declared(directory)
-            made = [name for name in loose if rule.flags & records.ANY_OUTPUT or (rule.name and rule.name in name)]
-            for name in (rule.name, *rule.outputs, *made):
+            if rule.flags & records.ANY_OUTPUT:
+                self._touch_loose(directory)
+            for name in (rule.name, *rule.outputs, *self._names(directory).named_after.get(rule.name, ())):
                 self._touch(directory, name)
 
     def _mark(self, rules: list[RuleId]) -> None:
@@ -101,34 +110,41 @@ class Reach:
             self._mark(users)
         return users is not None
 
-    def _declared(self, directory: str) -> tuple[set[str], set[str]]:
-        """The names that a package declares, and those in use that are neither declared nor files."""
-        if directory not in self._names:
+    def _touch_loose(self, directory: str) -> None:
+        loose = self._names(directory).loose
+        while loose:
+            self._touch(directory, loose.pop())
+
+    def _names(self, directory: str) -> _Names:
+        """A package's names. Its rules become users of those that they name within it."""
+        if directory not in self._known_names:
             users = self._users[directory]
+            rules = self._packages[directory].rules if directory in self._packages else []
             declared: set[str] = set()
-            for number, rule in enumerate(self._packages[directory].rules if directory in self._packages else ()):
+            for number, rule in enumerate(rules):
                 declared.update((rule.name, *rule.outputs))
                 for name in rule.local:
                     users[name].append((directory, number))
             unknown = users.keys() - declared - {*self._index.listing(directory).files}
             root = self._index.workspace.path(directory)
-            self._names[directory] = declared, {name for name in unknown if not os.path.lexists(f"{root}/{name}")}
-        return self._names[directory]
+            loose = {name for name in unknown if not os.path.lexists(f"{root}/{name}")}
+            self._known_names[directory] = _Names(declared, loose, _by_part(loose, declared) if loose else {})
+        return self._known_names[directory]
 
     def _change_file(self, path: str) -> bool:
         placed, owned = False, False
         for directory in ancestors(path):
             if directory not in self._packages:
                 continue
-            relative = path[len(directory) :].lstrip("/")
-            declared, _ = self._declared(directory)
+            relative = below(path, directory)
+            declared = self._names(directory).declared
             # A label may name a directory, which stands for all below it, other packages too.
-            for name in (relative, *ancestors(relative)):
+            for name in upwards(relative):
                 if (name or ".") not in declared:
                     placed |= self._touch(directory, name or ".")
             if not owned:
                 owned = True
-                placed |= self._change_globs(directory, partial(_takes, path=relative))
+                placed |= self._change_globs(directory, relative, _takes)
         return placed
 
     def _change_contents(self, path: str) -> bool:
@@ -136,25 +152,57 @@ class Reach:
         owner = next((directory for directory in ancestors(path) if directory in self._packages), None)
         if owner is None:
             return False
-        relative = path[len(owner) :].lstrip("/")
+        relative = below(path, owner)
         if owner not in self._names_within:
-            self._declared(owner)
+            self._names(owner)
             self._names_within[owner] = _by_directory(self._users[owner])
-        self._change_globs(owner, lambda glob: glob.reaches_into(relative) or _takes(glob, relative))
+        self._change_globs(owner, relative, lambda glob, path: glob.reaches_into(path) or _takes(glob, path))
         for name in self._names_within[owner].get(relative, ()):
             self._touch(owner, name)
         return relative in self._names_within[owner]
 
-    def _change_globs(self, directory: str, is_changed: Callable[[Glob], bool]) -> bool:
+    def _change_globs(self, directory: str, path: str, is_changed: Callable[[Glob, str], bool]) -> bool:
         package = self._packages[directory]
-        spans = {(start, end) for glob, start, end in package.globs if is_changed(glob)}
+        if directory not in self._globs:
+            self._globs[directory] = _Globs(package)
+        spans = {(start, end) for glob, start, end in self._globs[directory].near(path) if is_changed(glob, path)}
         for start, end in spans - self._spans[directory]:
             self._mark([(directory, number) for number in range(start, min(end, len(package.rules)))])
             # Targets may be named after the files, and then one has gone with a deleted file.
-            for name in self._declared(directory)[1]:
-                self._touch(directory, name)
+            self._touch_loose(directory)
         self._spans[directory] |= spans
         return bool(spans)
+
+
+class _Globs:
+    """A package's globs by their roots, so that many changed files are not each held against many globs."""
+
+    def __init__(self, package: records.Package) -> None:
+        self._by_root: dict[str, list[records.GlobUse]] = {}
+        for use in package.globs:
+            for root in use.glob.roots():
+                self._by_root.setdefault(root, []).append(use)
+        self._roots_within = _by_directory(self._by_root)
+
+    def near(self, path: str) -> list[records.GlobUse]:
+        """Those that could match a path, a directory above it or something below it."""
+        roots = [*ancestors(path), *self._roots_within.get(path, ())]
+        return [use for root in roots for use in self._by_root.get(root, ())]
+
+
+def _by_part(names: set[str], parts: set[str]) -> dict[str, list[str]]:
+    """Each of the names, under each of the parts that it holds."""
+    found: dict[str, list[str]] = {}
+    lengths = {*map(len, parts)}
+    for name in names:
+        likely = parts
+        # A package may have thousands of rules, and then a name has fewer substrings than that.
+        if len(name) * len(lengths) < len(parts):
+            likely = parts & {name[start : start + size] for size in lengths for start in range(len(name))}
+        for part in likely:
+            if part and part in name:
+                found.setdefault(part, []).append(name)
+    return found
 
 
 def _takes(glob: Glob, path: str) -> bool:
@@ -166,6 +214,6 @@ def _by_directory(paths: Iterable[str]) -> dict[str, list[str]]:
     """Each of the paths, under itself and under every directory above it."""
     found: dict[str, list[str]] = {}
     for path in paths:
-        for directory in (path, *ancestors(path)):
+        for directory in upwards(path):
             found.setdefault(directory, []).append(path)
     return found

@@ -1,24 +1,21 @@
-"""The target graph: every package's rules and what they depend on, kept until a directory that shaped it changes."""
+"""The target graph: every package's rules and what they depend on, kept until something that shaped it changes."""
 
-from __future__ import annotations
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
 
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from kubewright.index.foundations import Foundations, foundations, read_starlark
+from kubewright.index.foundations import Foundations, foundations
 from kubewright.index.loading.globs import Glob
-from kubewright.index.loading.records import Package, Rule
+from kubewright.index.loading.records import GlobUse, Package, Rule
 from kubewright.index.packages import Packages
 from kubewright.index.tree import Index
-from kubewright.repo.paths import parent
 from kubewright.repo.settings.affected import AffectedSettings
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 PRELUDE = "tools/build_rules/prelude_bazel"
 
-# The stamps of the directories that a package was loaded from, then its record in built-in types.
-Entry = tuple[dict[str, int], list[Any], list[Any], list[str]]
+# The stamps of the files that a package was loaded from and of the directories that its globs looked into, then its
+# record in built-in types.
+Entry = tuple[dict[str, int], dict[str, int], list[Any], list[Any], list[str]]
 
 
 class Graph(NamedTuple):
@@ -37,34 +34,43 @@ def target_graph(index: Index) -> Graph:
     # Macros and globs read beyond a package's own directory, which is more than `Index.memo` watches.
     cached = index.workspace.cache.load("targets")
     old: dict[str, Entry] = cached[1] if cached and cached[0] == setting else {}
+    file_stamp = cache(index.file_stamp)
     entries = {
-        directory: entry
-        for directory in places.build_files
-        if (entry := old.get(directory)) and all(index.stamp(path) == stamp for path, stamp in entry[0].items())
+        path: entry
+        for path in places.build_files.values()
+        if (entry := old.get(path)) and _hold(entry[0], file_stamp) and _hold(entry[1], places.outline.stamp)
     }
     if len(entries) < len(places.build_files):
-        load = _loading(index, places, meanings)
-        entries = {directory: entries.get(directory) or load(path) for directory, path in places.build_files.items()}
+        load = _loading(index, places, meanings, file_stamp)
+        entries = {path: entries.get(path) or load(path) for path in places.build_files.values()}
         index.workspace.cache.store("targets", (setting, entries))
-    return Graph({directory: _package(entry) for directory, entry in entries.items()}, places, base)
+    return Graph({directory: _package(entries[path]) for directory, path in places.build_files.items()}, places, base)
+
+
+def _hold(stamps: dict[str, int], stamp: Callable[[str], int]) -> bool:
+    return [*map(stamp, stamps)] == [*stamps.values()]
 
 
 def _package(entry: Entry) -> Package:
-    _, rules, globs, notes = entry
-    return Package([*map(Rule._make, rules)], [(Glob(*glob), start, end) for glob, start, end in globs], notes)
+    _, _, rules, globs, notes = entry
+    return Package([*map(Rule._make, rules)], [GlobUse(Glob(*glob), start, end) for glob, start, end in globs], notes)
 
 
 def _loading(
-    index: Index, places: Packages, meanings: tuple[dict[str, str], tuple[str, ...], bool]
+    index: Index,
+    places: Packages,
+    meanings: tuple[dict[str, str], tuple[str, ...], bool],
+    file_stamp: Callable[[str], int],
 ) -> Callable[[str], Entry]:
     """A function from a BUILD file's path to its entry. It keeps the .bzl files that it has run."""
     from kubewright.index.loading.loader import Loader, Tree
+    from kubewright.index.starlark_source import read_starlark
 
     visited: set[str] = set()
 
     def parse(path: str) -> Any:
         # The stamp is taken before the file is read, so that a change in between shows next time.
-        index.stamp(parent(path))
+        file_stamp(path)
         return read_starlark(index, path)
 
     loader = Loader(Tree(parse, lambda package, glob: places.expand(package, glob, visited), *meanings))
@@ -72,9 +78,9 @@ def _loading(
     def load(path: str) -> Entry:
         visited.clear()
         package, sources = loader.load(path)
-        visited.update(parent(source) for source in sources)
-        stamps = {directory: index.stamp(directory) for directory in visited}
+        files = {source: file_stamp(source) for source in sources}
+        directories = {directory: places.outline.stamp(directory) for directory in visited}
         globs = [(tuple(glob), start, end) for glob, start, end in package.globs]
-        return stamps, [*map(tuple, package.rules)], globs, package.notes
+        return files, directories, [*map(tuple, package.rules)], globs, package.notes
 
     return load

@@ -10,7 +10,7 @@ from kubewright.index.loading.declarations import Declaration
 from kubewright.index.loading.definitions import Definitions
 from kubewright.index.loading.globs import Glob
 from kubewright.index.loading.interpreter import Interpreter
-from kubewright.index.loading.records import Package, Rule
+from kubewright.index.loading.records import GlobUse, Package, Rule
 from kubewright.index.loading.values import Builtin, Foreign, OpaqueError, RuleClass, Scope, Target, Trust
 from kubewright.repo.errors import UserError
 from kubewright.repo.paths import child, parent
@@ -120,7 +120,8 @@ class Loader(Interpreter):
         self.run([statement], scope)
         # An assignment, or a call such as `srcs.extend(...)`, leaves its globs' results to any statement that follows.
         contained = not isinstance(statement, syntax.Assign) and (len(rules) > first or _is_export(statement))
-        self._package.globs.extend((glob, first, len(rules) if contained else MAX_STEPS) for glob in self._globs)
+        end = len(rules) if contained else MAX_STEPS
+        self._package.globs.extend(GlobUse(glob, first, end) for glob in self._globs)
 
     def _declare(self, function: Foreign | RuleClass, args: list[Any], attrs: dict[str, Any]) -> None:
         declaration = Declaration(self._directory, self._in_package, self.budget)

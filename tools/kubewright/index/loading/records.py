@@ -36,9 +36,16 @@ class Rule(NamedTuple):
     outputs: list[str]
 
 
+class GlobUse(NamedTuple):
+    """A glob, with the start and end of the slice of its package's rules that its result may have shaped."""
+
+    glob: Glob
+    start: int
+    end: int
+
+
 class Package(NamedTuple):
     rules: list[Rule]
-    globs: list[tuple[Glob, int, int]]
-    """Each glob, with the start and end of the slice of `rules` that its result may have shaped."""
+    globs: list[GlobUse]
     notes: list[str]
     """Where and why the package could not be seen through."""
