@@ -2,6 +2,7 @@
 
 import cProfile
 import pstats
+import tracemalloc
 
 import pytest
 
@@ -42,6 +43,23 @@ def test_the_work_in_one_directory_grows_as_its_content_does(repo, crowd):
 
     few = calls("few", 50)
     assert calls("many", 200) < 4.5 * few
+
+
+@pytest.mark.parametrize("directive", ["exclude d#N/gone.go", "resolve go x.io/l#N @x//l#N"])
+def test_memory_grows_as_the_tree_does_when_the_root_and_every_directory_have_directives(repo, directive):
+    def peak(directory, count):
+        own = files(count, "d#N/BUILD.bazel", "# gazelle:exclude other#N.go\n")
+        tree = own | files(count, "d#N/a.go", go("a", "x.io/l#N"))
+        tree["BUILD.bazel"] = "".join(each(count * 10, f"# gazelle:{directive}\n"))
+        tracemalloc.start()
+        try:
+            generate(repo, {f"{directory}/{name}": text for name, text in tree.items()}, "-index=none", directory)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak("imports", 1)
+    assert peak("many", 120) < 6 * peak("few", 30)
 
 
 def test_among_many_rules_a_twin_is_still_found_by_name_or_by_import_path(repo):

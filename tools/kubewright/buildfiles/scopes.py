@@ -8,7 +8,7 @@ from typing import Any
 from kubewright.buildfiles.defaults import Defaults
 from kubewright.buildfiles.go.language import Go
 from kubewright.buildfiles.model.buildfile import Directive
-from kubewright.buildfiles.model.directives import DIRECTIVES, comma_list
+from kubewright.buildfiles.model.directives import DIRECTIVES, apply_common, comma_list
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.globs import Patterns
 from kubewright.buildfiles.model.language import Language
@@ -37,12 +37,13 @@ class Scopes:
     def initial(self) -> Scope:
         """What the root inherits."""
         options = self._options
-        excludes = (*map(paths.join, options.exclude), *self._project.ignored)
+        excludes = frozenset((*map(paths.join, options.exclude), *self._project.ignored))
         try:
             Patterns(excludes)
         except ValueError as error:
             raise UserError(f"build-files: {error}", status=1) from None
-        common = Common(comma_list(options.build_file_name) or ("BUILD.bazel",), excludes, comma_list(options.lang))
+        build_names = comma_list(options.build_file_name) or ("BUILD.bazel",)
+        common = Common(build_names, (excludes,) if excludes else (), comma_list(options.lang))
         settings = {name: language.initial_settings() for name, language in self._languages.items() if name != "py"}
         wants_python = "py" in common.only or self._config.states("python")
         return self._scope(common, self._with_python(settings) if wants_python else settings)
@@ -75,7 +76,7 @@ class Scopes:
         build, settings = directory.build, directory.scope.settings
         assert build
         build.directives = [each for directive in build.directives for each in _expanded(directive, directory)]
-        common = directory.apply_directives(directory.scope.common, DIRECTIVES)
+        common = apply_common(directory)
         if "py" in common.only or any(directive.key.startswith("python_") for directive in build.directives):
             settings = self._with_python(settings)
         directory.scope = self._scope(common, settings)

@@ -78,11 +78,21 @@ class Generator:
         if by_place is None and by_path is None:
             return [PUBLIC]
         allowed = [*self.settings.visibility, f"//{by_place or ''}:__subpackages__"]
-        for module, (name, _) in self.project.go_repositories.items() if by_path is not None else ():
-            submodule = module.startswith(f"{self.options.go_prefix or ''}/") and module.startswith(by_path or "")
-            if submodule or (by_place is None and paths.within(module, by_path or "")):
-                allowed.append(f"@{name}//:__subpackages__")
+        if by_path is not None:
+            memo, key = self.directory.scope.memo, ("go submodules", by_path, by_place is None)
+            if key not in memo:
+                memo[key] = self._repositories_below(by_path, any_module=by_place is None)
+            allowed += memo[key]
         return allowed
+
+    def _repositories_below(self, import_path: str, *, any_module: bool) -> list[str]:
+        """The external repositories that may use the internal packages below an import path."""
+        return [
+            f"@{name}//:__subpackages__"
+            for module, (name, _) in self.project.go_repositories.items()
+            if (module.startswith(f"{self.options.go_prefix or ''}/") and module.startswith(import_path))
+            or (any_module and paths.within(module, import_path))
+        ]
 
     def set_visibility(self, attrs: dict[str, Value], visibility: list[str]) -> None:
         if self._states_visibility:

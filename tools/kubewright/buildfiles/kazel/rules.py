@@ -25,7 +25,7 @@ class Kazel:
 
     def __init__(self, values: dict[str, Any], ignored: list[str]) -> None:
         settings = self._settings = KazelSettings(**values)
-        self._ignored = ignored
+        self._ignored = frozenset(ignored)
         self._untagged = (*settings.SkippedK8sCodegenPaths, *settings.SkippedOpenAPIGenPaths)
         self._tags = set(settings.K8sCodegenTags if settings.K8sCodegenBzlFile else ())
         self._tags |= {_OPENAPI_TAG} if settings.K8sOpenAPIGen else set()

@@ -11,6 +11,18 @@ from kubewright.repo import paths, patterns
 from kubewright.starlark import labels
 
 
+def apply_common(directory: Directory) -> Common:
+    """The settings after a directory's directives."""
+    common = directory.apply_directives(directory.scope.common, DIRECTIVES)
+    if overrides := directory.shared.pop("overrides", None):
+        common = common._replace(overrides=(*common.overrides, frozenset(overrides.items())))
+    if excludes := directory.shared.pop("excludes", None):
+        common = common._replace(excludes=(*common.excludes, frozenset(excludes)))
+    if follows := directory.shared.pop("follows", None):
+        common = common._replace(follows=(*common.follows, frozenset(follows)))
+    return common
+
+
 def words(value: str, usage: str, *counts: int) -> list[str]:
     """A directive's value, split at spaces into one of the allowed numbers of words."""
     if len(value.split()) not in counts:
@@ -34,11 +46,14 @@ def comma_list(value: str) -> tuple[str, ...]:
     return tuple(part.strip() for part in value.split(",")) if value else ()
 
 
-def _pattern(value: str, directory: Directory) -> str:
-    pattern = paths.join(directory.path, value)
-    if globs.is_pattern(pattern):
-        globs.matcher(pattern)
-    return pattern
+def _collect_pattern(field: str) -> DirectiveHandler:
+    def handle(common: Common, value: str, directory: Directory) -> Common:
+        if globs.is_pattern(pattern := paths.join(directory.path, value)):
+            globs.matcher(pattern)
+        directory.shared.setdefault(field, []).append(pattern)
+        return common
+
+    return handle
 
 
 def _map_kind(common: Common, value: str, _: Directory) -> Common:
@@ -61,7 +76,8 @@ def _override(value: str, directory: Directory) -> tuple[str, str, str, str]:
 
 def _resolve(common: Common, value: str, directory: Directory) -> Common:
     written_in, language, text, label = _override(value, directory)
-    return common._replace(overrides=(*common.overrides, (written_in, language or written_in, text, label)))
+    directory.shared.setdefault("overrides", {})[written_in, language or written_in, text] = label
+    return common
 
 
 def _resolve_regexp(common: Common, value: str, directory: Directory) -> Common:
@@ -70,14 +86,14 @@ def _resolve_regexp(common: Common, value: str, directory: Directory) -> Common:
         patterns.compiled(pattern)
     except patterns.PatternError as error:
         raise ValueError(f"its pattern is not valid: {error}") from None
-    return common._replace(override_patterns=(*common.override_patterns, (written_in, language, pattern, label)))
+    return common._replace(override_patterns=(*common.override_patterns, ((written_in, language, pattern), label)))
 
 
 DIRECTIVES: Mapping[str, DirectiveHandler] = {
     "alias_kind": _alias_kind,
     "build_file_name": lambda common, value, _: common._replace(build_names=comma_list(value) or common.build_names),
-    "exclude": lambda common, value, at: common._replace(excludes=(*common.excludes, _pattern(value, at))),
-    "follow": lambda common, value, at: common._replace(follows=(*common.follows, _pattern(value, at))),
+    "exclude": _collect_pattern("excludes"),
+    "follow": _collect_pattern("follows"),
     "generation_mode": lambda common, value, _: common._replace(
         update_only=one_of(value, ("create_and_update", "update_only")) == "update_only"
     ),

@@ -33,24 +33,33 @@ def is_pattern(text: str) -> bool:
 
 
 class Patterns:
-    """Several patterns, matched together. Plain paths, which most are, cost one look-up."""
+    """Groups of patterns, matched together. Plain paths, which most are, cost one look-up in each group."""
 
-    def __init__(self, texts: tuple[str, ...]) -> None:
-        self._paths = frozenset(text for text in texts if not is_pattern(text))
-        self._matchers = [matcher(text) for text in texts if text not in self._paths]
-        self._parents = frozenset(path.rpartition("/")[0] for path in self._paths)
+    def __init__(self, *groups: frozenset[str]) -> None:
+        self._groups = groups
+        self._parents = [_sorted_out(group)[0] for group in groups]
+        self._matchers = [match for group in groups for match in _sorted_out(group)[1]]
 
     def matches(self, path: str) -> bool:
-        return path in self._paths or any(match(path) for match in self._matchers)
+        directory, _, name = path.rpartition("/")
+        return not self.without_matches(directory, [name])
 
     def without_matches(self, directory: str, names: list[str]) -> list[str]:
         """The names in a directory that no pattern matches."""
-        if not self._matchers and directory not in self._parents:
+        if not self._groups or not (self._matchers or any(directory in parents for parents in self._parents)):
             return names
         prefix = f"{directory}/" if directory else ""
         paths = [prefix + name for name in names]
-        matched = self._paths.intersection(paths).union(*(filter(match, paths) for match in self._matchers))
+        plain = (path for group in self._groups for path in group.intersection(paths) if not is_pattern(path))
+        matched = {*plain}.union(*(filter(match, paths) for match in self._matchers))
         return [name for name, path in zip(names, paths, strict=True) if path not in matched] if matched else names
+
+
+@cache
+def _sorted_out(group: frozenset[str]) -> tuple[set[str], list[Callable[[str], object]]]:
+    """The directories of a group's plain paths, and a test for each of its other patterns."""
+    wild = sorted(filter(is_pattern, group))
+    return {path.rpartition("/")[0] for path in group.difference(wild)}, list(map(matcher, wild))
 
 
 def _translate(tokens: list[str], deep: bool) -> str:

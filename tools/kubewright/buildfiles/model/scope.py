@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kubewright.buildfiles.model.globs import Patterns
@@ -24,22 +24,29 @@ _BUILTIN_KINDS = {
     "filegroup": Kind(needs=frozenset(["srcs"]), managed=frozenset(["srcs"])),
 }
 
+Overridden = tuple[str, str, str]
+"""The language of an import, the language of the importing rule, and the import."""
+
 
 class Common(NamedTuple):
-    """The settings that belong to no language."""
+    """The settings that belong to no language.
+
+    A root may have thousands of some directives. Each file's are one frozenset, which the scopes below share and
+    which remembers its hash, so that deriving a scope does not cost as much as all the directives above it.
+    """
 
     build_names: tuple[str, ...]
-    excludes: tuple[str, ...]
+    excludes: tuple[frozenset[str], ...]
     only: tuple[str, ...]
     """The languages that `-lang` or its directive chose; all, if empty."""
-    follows: tuple[str, ...] = ()
+    follows: tuple[frozenset[str], ...] = ()
     update_only: bool = False
     mapped: tuple[tuple[str, str, str], ...] = ()
     """A kind, the kind to write in its place, and the file to load that from."""
     aliases: tuple[tuple[str, str], ...] = ()
-    overrides: tuple[tuple[str, str, str, str], ...] = ()
-    """The language of an import, the language of the importing rule, the import, and its label."""
-    override_patterns: tuple[tuple[str, str, str, str], ...] = ()
+    overrides: tuple[frozenset[tuple[Overridden, str]], ...] = ()
+    """Imports and their labels."""
+    override_patterns: tuple[tuple[Overridden, str], ...] = ()
     excluded: bool = False
     """Below an excluded directory, which is visited only for kazel's sake."""
 
@@ -56,7 +63,7 @@ class Scope:
         ]
         self.values = (tuple(common), *((name, tuple(values)) for name, values in settings.items()))
         """The plain form, which is cached and compared."""
-        self.excludes, self.follows = Patterns(common.excludes), Patterns(common.follows)
+        self.excludes, self.follows = Patterns(*common.excludes), Patterns(*common.follows)
         self.mapped = {kind: (replacement, module) for kind, replacement, module in common.mapped}
         self.memo: dict[Any, Any] = {}
         """For languages to keep what they work out from these settings during one run."""
@@ -96,16 +103,18 @@ class Scope:
 
     def override(self, written_in: str, text: str, language: str) -> Label | None:
         """The label that a `resolve` or `resolve_regexp` directive gives an import."""
-        if label := self._overrides.get((written_in, language, text)):
-            return _label(label)
-        for pattern_language, rule_language, pattern, template in reversed(self.common.override_patterns):
+        for group in reversed(self.common.overrides):
+            if label := _table(group).get((written_in, language, text)):
+                return _label(label)
+        for (pattern_language, rule_language, pattern), template in reversed(self.common.override_patterns):
             if pattern_language == written_in and rule_language in ("", language) and patterns.matches(pattern, text):
                 return _label(patterns.replace(pattern, template, text) if "$" in template else template)
         return None
 
-    @cached_property
-    def _overrides(self) -> dict[tuple[str, ...], str]:
-        return {override[:3]: override[3] for override in self.common.overrides}
+
+@cache
+def _table(group: frozenset[tuple[Overridden, str]]) -> dict[Overridden, str]:
+    return dict(group)
 
 
 def _label(text: str) -> Label:

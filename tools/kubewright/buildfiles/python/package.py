@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kubewright.buildfiles.model.directory import Directory
-from kubewright.buildfiles.model.globs import Patterns
+from kubewright.buildfiles.model.globs import matcher
 from kubewright.buildfiles.python.names import CONFTEST, MAIN, TEST_MAIN
 from kubewright.buildfiles.python.settings import PySettings
 from kubewright.index.python import python_files
@@ -35,11 +35,12 @@ def read_package(directory: Directory, settings: PySettings) -> Package:
             scanned[folder] = python_files(directory.index, paths.join(directory.path, folder))
         if base in scanned[folder] and base not in settings.ignored_files:
             files[name] = scanned[folder][base]
-    is_test = Patterns(settings.test_patterns).matches
+    tests = list(map(matcher, settings.test_patterns))
     package = Package(files, [], [], {name for name in names if name[-1] == "i"})
     for name in files:
         if name not in (MAIN, TEST_MAIN, CONFTEST):
-            (package.tests if is_test(paths.base(name)) else package.libraries).append(name)
+            is_test = any(match(paths.base(name)) for match in tests)
+            (package.tests if is_test else package.libraries).append(name)
     return package
 
 
