@@ -22,7 +22,18 @@ def write_file(path: str, *parts: bytes) -> None:
     if mode is not None and os.path.islink(path):
         path = os.path.realpath(path)
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
-    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+    _create(temporary, parts, mode)
+    try:
+        os.replace(temporary, path)
+    except BaseException:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+        raise
+
+
+def _create(path: str, parts: Sequence[bytes], mode: int | None = None) -> None:
+    """Write a file that does not exist yet, or leave none."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
     try:
         try:
             if mode is not None:
@@ -32,26 +43,25 @@ def write_file(path: str, *parts: bytes) -> None:
                     data = data[os.write(descriptor, data) :]
         finally:
             os.close(descriptor)
-        os.replace(temporary, path)
     except BaseException:
-        if os.path.exists(temporary):
-            os.unlink(temporary)
+        os.unlink(path)
         raise
 
 
 def apply_edits(root: str, edits: Sequence[Edit]) -> None:
     """Make every edit or, if one fails or the run is interrupted, none."""
-    placed = [(os.path.join(root, edit.path), edit) for edit in edits]
+    placed = [(edit.path if edit.path[0] == "/" else f"{root}/{edit.path}", edit) for edit in edits]
     for path, edit in placed:
-        if _content(path) not in (edit.before, edit.after):
+        # Another run may have created the file, and not yet filled it.
+        if _content(path) not in (edit.before, edit.after, edit.before or b""):
             raise UserError(f"{edit.path}: the file changed while kubewright was running; run the command again")
     try:
         for path, edit in placed:
-            _set_content(path, edit.after)
+            _set_content(path, edit.after, is_new=edit.before is None)
     except BaseException:
         for path, edit in reversed(placed):
             if edit.before != edit.after == _content(path):
-                _set_content(path, edit.before)
+                _set_content(path, edit.before, is_new=edit.after is None)
         raise
 
 
@@ -78,12 +88,17 @@ def _content(path: str) -> bytes | None:
         return file.read()
 
 
-def _set_content(path: str, data: bytes | None) -> None:
+def _set_content(path: str, data: bytes | None, *, is_new: bool) -> None:
     if data is None:
         os.unlink(path)
         return
-    try:
-        write_file(path, data)
-    except FileNotFoundError:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        write_file(path, data)
+    if is_new:
+        # With nothing to lose, it needs no temporary file, which would cost half as much again.
+        try:
+            _create(path, [data])
+            return
+        except FileNotFoundError:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        except FileExistsError:
+            pass
+    write_file(path, data)
