@@ -8,6 +8,7 @@ from kubewright.forge.github.repository import connect_to
 from kubewright.repo.errors import UserError
 from kubewright.repo.settings.github import GithubSettings
 from tests.support.github.fixtures import github, project
+from tests.support.github.project import SETTINGS
 
 __all__ = ["github", "project"]
 
@@ -47,11 +48,11 @@ def test_the_commit_that_passed_is_the_one_that_lands(github, project, method):
     assert project.landed()[-1] == broken.number
 
 
-def test_runs_that_keep_no_state_still_settle_a_busy_queue(github, project):
+def test_runs_that_keep_no_journal_still_settle_a_busy_queue(github, project):
     github.ci = None
     good, broken = project.ready(), project.ready("BROKEN")
     for arrival in range(12):
-        project.once()
+        project.once("--carry", "cache")
         project.forget()
         if good.merged and "ejected" in project.status(broken):
             break
@@ -238,6 +239,22 @@ def test_cherry_picks_of_a_squash_are_opened_once_or_say_why_not(github, project
     _, pick = github.pulls.values()
     assert (pick.base, pick.assignees) == ("release-1", {"net-reviewer"}) and "release-note" in pick.labels
     assert "`release-1`: #2" in project.status(pull) and "conflicts in net/a" in project.status(pull)
+
+
+def test_by_default_nothing_of_a_pull_request_runs_on_the_bots_machine(github, project, tmp_path):
+    run = f"touch {tmp_path}/ran"
+    project.configure(f"[queue]\ntest = '{run}'")
+    github.commit(
+        "release-1", {"kubewright.toml": f"{SETTINGS}runner = 'local'\n[queue]\ntest = '{run}'"}, start="main"
+    )
+    pull = project.ready(files={"net/conftest.py": f"import os; os.system('{run}')"})
+    github.comment(pull, "net-approver", "/cherry-pick release-1")
+    asking = project.ready(files={"kubewright.toml": f"[bot]\nrunner = 'local'\n[queue]\ntest = '{run}'"}, by="writer")
+    project.once()
+    github.comment(github.pulls[3], "net-approver", "/lgtm\n/approve")
+    project.once()
+    assert pull.merged and github.pulls[3].merged and "root approver" in project.status(asking)
+    assert not (tmp_path / "ran").exists() and not list(project.state.rglob("conftest.py"))
 
 
 def test_local_tests_get_no_credentials_and_only_the_default_branch_can_ask_for_them(github, project, monkeypatch):

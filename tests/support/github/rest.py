@@ -18,9 +18,10 @@ def _one(items, **fields):
 
 
 def _touch(hub, number):
-    issue = _one(hub.issues.values(), number=number)
-    issue.updated = hub.now()
-    return issue
+    if number not in hub.issues:
+        raise Refusal(404, "Not Found")
+    hub.issues[number].updated = hub.now()
+    return hub.issues[number]
 
 
 def _text(request):
@@ -202,11 +203,13 @@ def _(hub, request, number):
 
 @route("PATCH", "~/issues/comments/{comment_id}")
 def _(hub, request, number):
-    remark = _one((remark for issue in hub.issues.values() for remark in issue.comments), id=number)
-    remark.body, remark.editor, remark.edited = _text(request), request.viewer, hub.now()
-    issue = next(issue for issue in hub.issues.values() if remark in issue.comments)
-    hub.emit("issue_comment", _touch(hub, issue.number))
-    return shapes.comment(hub, remark)
+    for issue in hub.issues.values():
+        for remark in issue.comments:
+            if remark.id == number:
+                remark.body, remark.editor, remark.edited = _text(request), request.viewer, hub.now()
+                hub.emit("issue_comment", _touch(hub, issue.number))
+                return shapes.comment(hub, remark)
+    raise Refusal(404, "Not Found")
 
 
 @route("GET", "~/commits/{ref}/statuses")

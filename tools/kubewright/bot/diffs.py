@@ -23,6 +23,7 @@ class Diffs:
         self._mirror, self._git = mirror, mirror.git
         self._merger = Candidates(mirror.git, "merge", None)
         self._gained, self._moves = lru_cache(64)(self._commits_gained), lru_cache(64)(self._base_moves)
+        self._base_holds = lru_cache(4096)(mirror.surely_holds)
 
     def examine(self, number: int, head: str, base: Base) -> Diff:
         mirror = self._mirror
@@ -90,7 +91,8 @@ class Diffs:
         if not (moved.isdisjoint(paths) and moved.isdisjoint(folders) and moved_folders.isdisjoint(paths)):
             return False
         # Git takes a directory that one side has emptied for renamed, and the other side's files in it with it.
-        return all(self._mirror.holds(commit, folder) for folder in folders & moved_folders for commit in (head, new))
+        shared, holds = folders & moved_folders, self._mirror.surely_holds
+        return all(self._base_holds(new, folder) and holds(head, folder) for folder in shared)
 
     def _base_moves(self, old: str, new: str) -> tuple[frozenset[str], frozenset[str]]:
         moved = self._mirror.changed_between(old, new)

@@ -28,7 +28,7 @@ CANDIDATES = "kubewright"
 """The folder of branches that candidates are pushed to."""
 
 CACHE = "cache.db"
-"""Inside the clone, so that the cache and the objects that it names are lost together or not at all."""
+"""Inside the clone, and made after it, so that it also tells that the clone is complete."""
 
 _MOST_SETTINGS_BYTES = 1 << 20
 
@@ -97,7 +97,7 @@ class Mirror:
 
     def fetch_heads(self, heads: dict[int, str]) -> None:
         """Fetch pull requests together. Whatever this misses, `has` asks for by itself."""
-        missing = self._missing(heads.values())
+        missing = self.missing(heads.values())
         if refspecs := [f"+{head}:refs/pull/{number}/head" for number, head in heads.items() if head in missing]:
             self._try_fetch(*refspecs)
 
@@ -106,7 +106,16 @@ class Mirror:
 
     def has(self, commit: str) -> bool:
         """Whether a commit is here or can be fetched. GitHub keeps those that were force-pushed away for a while."""
-        return not self._missing([commit]) or self._try_fetch(commit)
+        return not self.missing([commit]) or self._try_fetch(commit)
+
+    def missing(self, commits: Iterable[str]) -> set[str]:
+        missing = set()
+        for commit in commits:
+            try:
+                self.tree(commit)
+            except ValueError:
+                missing.add(commit)
+        return missing
 
     def content(self, commit: str, base: Base) -> Content | None:
         """None if the commit is gone. One that shares no history with the base has no fork."""
@@ -114,12 +123,12 @@ class Mirror:
             return None
         return Content(commit, self.tree(commit), next(iter(self.forks(commit, base.commit)), ""), base.name)
 
-    def holds(self, commit: str, path: str) -> bool:
+    def surely_holds(self, commit: str, path: str) -> bool:
+        """False also for a path that cannot be put to `cat-file` as one line of text."""
         try:
-            gitpython.Tree(self.git.repo, bytes.fromhex(self.tree(commit)), path="").join(path)
-        except KeyError:
+            return path.isprintable() and bool(self.git.repo.git.get_object_header(f"{commit}:{path}"))
+        except ValueError:
             return False
-        return True
 
     def lands(self, commit: str, number: int) -> bool:
         """Whether a queue made the commit to land this pull request."""
@@ -141,19 +150,10 @@ class Mirror:
 
     def _fetch_bases(self, names: list[str]) -> None:
         moved = [name for name in names if name not in self.bases or self.bases[name].commit != self.branches[name]]
-        if missing := self._missing(self.branches[name] for name in moved):
+        if missing := self.missing(self.branches[name] for name in moved):
             self.remote.fetch(*missing)
         for name in moved:
             self.move(name, self.branches[name])
-
-    def _missing(self, commits: Iterable[str]) -> set[str]:
-        missing = set()
-        for commit in commits:
-            try:
-                self.tree(commit)
-            except ValueError:
-                missing.add(commit)
-        return missing
 
     def _try_fetch(self, *refspecs: str) -> bool:
         try:

@@ -128,6 +128,12 @@ def is_status(remark: Remark, login: str) -> bool:
     return remark.author == login and not remark.verdict and remark.body.startswith(MARK)
 
 
+def still_needed(remarks: Iterable[Remark], record: Record) -> tuple[Remark, ...]:
+    """What judging again takes of remarks that have been heard: that they exist, and what an edit has left of them."""
+    keys = {*record.read, *(vote.source for vote in (*record.lgtms, *record.approvals))}
+    return tuple(remark if remark.editor else remark._replace(body="") for remark in remarks if remark.key in keys)
+
+
 def _decode(body: str, number: int) -> Record | None:
     if not (line := _LINE.match(body)):
         return None

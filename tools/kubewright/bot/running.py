@@ -5,9 +5,11 @@ import logging
 import time
 from collections.abc import Iterator
 
+from kubewright.bot.carrier import Carrier
 from kubewright.bot.overview import Overview
 from kubewright.bot.webhook import Inbox, News
 from kubewright.bot.worker import Worker
+from kubewright.forge.github.credentials import lasting_secret
 from kubewright.forge.github.errors import RateLimitError, UnavailableError
 from kubewright.forge.github.repository import Repository
 from kubewright.repo.errors import UserError
@@ -18,13 +20,21 @@ _LOCAL_SECONDS = 0.25
 _LONGEST_PAUSE = 60
 
 
-def once(repository: Repository, directory: str, *, dry_run: bool) -> Overview:
-    """Reconcile. Tests on this machine are waited for; those on CI are left for the next run to collect."""
-    with Worker(repository, directory, dry_run=dry_run) as worker:
-        worker.reconcile(News(poll=True))
-        while worker.tests_here and not dry_run:
-            time.sleep(_LOCAL_SECONDS)
-            worker.reconcile(News(local=True))
+def once(repository: Repository, directory: str, *, dry_run: bool, carry: str | None = None) -> Overview:
+    """Reconcile. Tests on this machine are waited for; those on CI are left for the next run to collect.
+
+    `carry` names a file that brings the cache from the last run and takes it to the next.
+    """
+    carrier = Carrier(carry, lasting_secret(repository.api.auth)) if carry else None
+    with Worker(repository, directory, dry_run=dry_run, carried=carrier.read() if carrier else ()) as worker:
+        try:
+            worker.reconcile(News(poll=True))
+            while worker.tests_here and not dry_run:
+                time.sleep(_LOCAL_SECONDS)
+                worker.reconcile(News(local=True))
+        finally:
+            if carrier and not dry_run:
+                carrier.write(worker.cached())
         return worker.overview
 
 

@@ -40,6 +40,7 @@ class Shepherd:
         """The pull requests that could not be dealt with, and why. They stay out of the queue."""
         self.retests: set[str] = set()
         """The bases on which somebody has asked for a retest."""
+        self._recover_heads()
 
     def read(self, numbers: list[int]) -> None:
         """Read a batch of pull requests from GitHub, and act on them."""
@@ -78,6 +79,14 @@ class Shepherd:
         """Bring the status comment up to date."""
         if each.judged_by or each.pull.state != "OPEN":
             self._guarded(each, lambda: self._publish(each, place))
+
+    def _recover_heads(self) -> None:
+        """A cache that was carried here comes without the commits that it speaks of."""
+        examined = [each for each in self.tracked.values() if each.diff and each.pull.state == "OPEN"]
+        self._mirror.fetch_heads({each.pull.number: each.pull.head for each in examined})
+        gone = self._mirror.missing(each.pull.head for each in examined)
+        for each in examined:
+            each.diff = None if each.pull.head in gone else each.diff
 
     def _resumed(self, pull: PullRequest) -> Tracked:
         """Our own record stands, unless the comment holds one that we have not seen."""
@@ -143,7 +152,8 @@ class Shepherd:
             record = record._replace(ready_since=pull.updated)
         if outcome.retest:
             self.retests.add(pull.base)
-        each.pull, each.record, each.standing, each.ask = pull._replace(labels=wanted), record, decided, ask
+        each.pull = pull._replace(labels=wanted, remarks=records.still_needed(pull.remarks, record))
+        each.record, each.standing, each.ask = record, decided, ask
 
     def _people(
         self, pull: PullRequest, record: Record, diff: Diff, decided: Standing, base: Base

@@ -4,14 +4,21 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, MutableMapping
-from typing import Any
+from collections.abc import Iterator, MutableMapping, Sequence
+from typing import Any, NamedTuple
 
 from kubewright.repo.errors import UserError
 from kubewright.version import VERSION
 
-_FORMAT = 1
-_UNUSED_SECONDS = 7 * 86400
+_FORMAT = 2
+_KEPT_SECONDS = 3 * 3600
+
+
+class Row(NamedTuple):
+    shelf: str
+    key: str
+    value: str
+    written: float
 
 
 class Store:
@@ -29,10 +36,21 @@ class Store:
     def shelf(self, name: str) -> "Shelf":
         return Shelf(self.connection, name)
 
+    def rows(self) -> list[Row]:
+        return list(map(Row._make, self.connection.execute("SELECT * FROM cache")))
+
+    def start_from(self, rows: Sequence[Row]) -> None:
+        """Take over another store's rows, if it had the same scope and this one is still empty."""
+        about = [row[:3] for row in rows if row.shelf == "about"]
+        if about and about == [row[:3] for row in self.rows()]:
+            with self.connection:
+                self.connection.execute("BEGIN")
+                self.connection.executemany("REPLACE INTO cache VALUES (?, ?, ?, ?)", rows)
+
     def forget_old(self, name: str) -> None:
-        """Drop what has not been written for a week."""
+        """Drop what has not been written for some hours, such as the checks of every candidate there has been."""
         self.connection.execute(
-            "DELETE FROM cache WHERE shelf = ? AND written < ?", (name, time.time() - _UNUSED_SECONDS)
+            "DELETE FROM cache WHERE shelf = ? AND written < ?", (name, time.time() - _KEPT_SECONDS)
         )
 
     def _open(self, path: str, scope: str) -> None:

@@ -5,7 +5,7 @@ import fcntl
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from kubewright.bot import survey
@@ -16,7 +16,7 @@ from kubewright.bot.mirror import CACHE, Mirror
 from kubewright.bot.overview import Overview, QueueRow
 from kubewright.bot.queue import Queue
 from kubewright.bot.shepherd import Shepherd
-from kubewright.bot.store import Store
+from kubewright.bot.store import Row, Store
 from kubewright.bot.watch import LOOK_BACK, Watch
 from kubewright.bot.webhook import News
 from kubewright.forge.github import access
@@ -35,7 +35,8 @@ _TROUBLE_SECONDS = 300
 class Worker:
     """Holds the state directory's lock until it is closed. Making one asks GitHub who we are."""
 
-    def __init__(self, repository: Repository, directory: str, *, dry_run: bool) -> None:
+    def __init__(self, repository: Repository, directory: str, *, dry_run: bool, carried: Sequence[Row] = ()) -> None:
+        """`carried` is an earlier worker's `cached()`, for a directory that has no cache yet."""
         self._repository, self._dry_run = repository, dry_run
         self._queues: dict[str, Queue] = {}
         self._failures: dict[str, str] = {}
@@ -48,6 +49,7 @@ class Worker:
             path = ":memory:" if dry_run else os.path.join(directory, "mirror.git", CACHE)
             self._store = Store(path, f"{repository.url} {identity.login}")
             resources.callback(self._store.connection.close)
+            self._store.start_from(carried)
             repository.api.etags = self._store.shelf("etags")
             self._inspection = Inspection(repository, self._mirror, identity)
             self._watch = Watch(repository, self._store.shelf("watch"))
@@ -76,6 +78,9 @@ class Worker:
     def is_candidate(self, commit: str) -> bool:
         """Safe to ask from another thread."""
         return any(commit in queue.ci.waiting_for for queue in list(self._queues.values()))
+
+    def cached(self) -> list[Row]:
+        return self._store.rows()
 
     def inspect(self) -> None:
         """Log what would stop a landing on any base branch, before a pull request finds out."""

@@ -40,6 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     serve.add_argument(
         "--poll", type=_seconds, default=30, metavar="SECONDS", help="time between polls; default: %(default)s"
     )
+    once.add_argument(
+        "--carry", metavar="FILE", help="read and write the cache in this encrypted file, where --state does not last"
+    )
     output.add_format(once, "text", "json")
 
 
@@ -65,7 +68,7 @@ def default_state(url: str) -> Cache:
 def _once(arguments: argparse.Namespace, repository: Repository, state: str) -> int:
     from kubewright.bot.running import once
 
-    overview = once(repository, state, dry_run=arguments.dry_run)
+    overview = once(repository, state, dry_run=arguments.dry_run, carry=arguments.carry)
     problems = [*overview.problems, *(f"{queue.base}: {why}" for queue in overview.queues for why in queue.paused)]
     if arguments.format == "json":
         output.print_json(_as_json(overview, problems))

@@ -38,6 +38,8 @@ jobs:
     environment:
       name: kubewright
       deployment: false
+    permissions:
+      actions: read
     concurrency:
       group: kubewright-bot
       cancel-in-progress: false
@@ -53,10 +55,38 @@ jobs:
             git+https://* | https://*) python -m pip install --quiet "kubewright @ $SOURCE" ;;
             *) echo "::error::KUBEWRIGHT_SOURCE must start with git+https:// or https://"; exit 1 ;;
           esac
-      # Nothing is cached between runs: other workflows can write to the cache, and this job holds the keys.
+      # Any workflow can make an artifact of this name, so it is copied to one file and never unpacked, and the bot
+      # believes only what it encrypted itself. actions/cache would unpack a stranger's archive next to the keys.
+      - name: Fetch the last run's cache
+        continue-on-error: true
+        env:
+          TOKEN: ${{ github.token }}
+        shell: python
+        run: |
+          import io, json, os, pathlib, urllib.request, zipfile
+
+          def get(path):
+              url = f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}/actions/{path}"
+              request = urllib.request.Request(url)
+              request.add_unredirected_header("Authorization", f"Bearer {os.environ['TOKEN']}")
+              return urllib.request.urlopen(request, timeout=60).read(64 << 20)
+
+          for artifact in json.loads(get("artifacts?name=kubewright-cache&per_page=1"))["artifacts"]:
+              if not artifact["expired"]:
+                  archive = zipfile.ZipFile(io.BytesIO(get(f"artifacts/{artifact['id']}/zip")))
+                  pathlib.Path("cache").write_bytes(archive.open("cache").read(64 << 20))
       - name: Reconcile
         env:
           GITHUB_APP_ID: ${{ vars.KUBEWRIGHT_APP_ID }}
           GITHUB_APP_PRIVATE_KEY: ${{ secrets.KUBEWRIGHT_APP_PRIVATE_KEY }}
           GITHUB_TOKEN: ${{ secrets.KUBEWRIGHT_TOKEN }}
-        run: kubewright bot once --repo "$GITHUB_REPOSITORY"
+        run: kubewright bot once --repo "$GITHUB_REPOSITORY" --carry cache
+      - uses: actions/upload-artifact@v4
+        if: always()
+        continue-on-error: true
+        with:
+          name: kubewright-cache
+          path: cache
+          retention-days: 1
+          overwrite: true
+          if-no-files-found: ignore

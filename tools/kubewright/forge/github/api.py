@@ -21,6 +21,7 @@ from kubewright.repo.settings.github import GithubSettings
 from kubewright.version import VERSION
 
 Made = TypeVar("Made")
+_Cut = Callable[[Any], Any]
 
 log = logging.getLogger("kubewright.github")
 
@@ -70,11 +71,17 @@ class Api:
                 return None
             raise
 
-    def pages(self, path: str, key: str | None = None, **query: str | int) -> Iterator[Any]:
-        """Every item of a list, fetched as it is needed. `key` names the list inside an object."""
+    def pages(
+        self, path: str, key: str | None = None, keep: _Cut | None = None, /, **query: str | int
+    ) -> Iterator[Any]:
+        """Every item of a list, fetched as it is needed.
+
+        `key` names the list inside an object. `keep` cuts each item of a plain list down to the JSON that is wanted,
+        before it goes into `etags`.
+        """
         url: str | None = f"{path}?{urlencode({'per_page': 100, **query})}"
         while url:
-            data, url = self._get(url)
+            data, url = self._get(url, keep)
             yield from data[key] if key else data
 
     def write(self, verb: str, path: str, body: object = None) -> Any:
@@ -107,18 +114,18 @@ class Api:
                 self.sleep(min(0.1 * 3**failures, 30))
         return attempt()
 
-    def _get(self, url: str) -> tuple[Any, str | None]:
+    def _get(self, url: str, keep: _Cut | None = None) -> tuple[Any, str | None]:
         known = self.etags.get(url)
         headers = {"If-None-Match": known[0]} if known else {}
         reply = self.repeat(lambda: self._send("GET", url, headers=headers))
         link = re.search(r'<([^>]+)>; rel="next"', reply.headers.get("link", ""))
         if known and reply.status == 304:
             return known[1], link[1] if link else known[2]
-        following = link[1] if link else None
+        following, data = link[1] if link else None, list(map(keep, reply.data)) if keep else reply.data
         # A full last page keeps its ETag when a further page appears, so a 304 for it could hide that page.
-        if "etag" in reply.headers and (following or not isinstance(reply.data, list) or len(reply.data) < 100):
-            self.etags[url] = (reply.headers["etag"], reply.data, following)
-        return reply.data, following
+        if "etag" in reply.headers and (following or not isinstance(data, list) or len(data) < 100):
+            self.etags[url] = (reply.headers["etag"], data, following)
+        return data, following
 
     def _send(self, verb: str, url: str, body: object = None, *, writes: bool = False, **options: Any) -> Reply:
         """One request, sent again only after a rate limit, which changes nothing on GitHub."""

@@ -1,6 +1,7 @@
 """Reads pull requests with all that was said on them, many to a request."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from kubewright.forge.github.errors import RefusedError, UnavailableError
@@ -98,16 +99,13 @@ class Listed(NamedTuple):
 
 def list_open(repository: Repository) -> Iterator[Listed]:
     # Oldest first, so that a new pull request changes the last page's ETag only.
-    return map(_listed, repository.api.pages(f"{repository.path}/pulls", state="open", direction="asc"))
+    return _list(repository, state="open", direction="asc")
 
 
 def list_updated(repository: Repository, since: float, state: str) -> Iterator[Listed]:
     """The "closed" pull requests, or "all", that were updated at or after a time."""
-    order: dict[str, Any] = {"state": state, "sort": "updated", "direction": "desc", "per_page": 30}
-    for listed in map(_listed, repository.api.pages(f"{repository.path}/pulls", **order)):
-        if listed.updated < since:
-            return
-        yield listed
+    latest = _list(repository, state=state, sort="updated", direction="desc", per_page=30)
+    return takewhile(lambda listed: listed.updated >= since, latest)
 
 
 def read_pulls(repository: Repository, numbers: Sequence[int]) -> list[PullRequest]:
@@ -135,6 +133,11 @@ def pushed_at(repository: Repository, pull: PullRequest) -> float | None:
     except RefusedError:
         return None
     return seconds(latest[0]["timestamp"]) if latest and latest[0]["after"] == pull.head else None
+
+
+def _list(repository: Repository, **query: str | int) -> Iterator[Listed]:
+    # Each item repeats both of its repositories, which makes it hundreds of times the size of what is kept.
+    return map(Listed._make, repository.api.pages(f"{repository.path}/pulls", None, _listed, **query))
 
 
 def _listed(item: Any) -> Listed:

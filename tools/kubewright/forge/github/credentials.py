@@ -20,8 +20,8 @@ _TOKEN_SECONDS = 45 * 60
 class Installation(Auth.Auth):
     """An App on one repository. Unlike PyGithub's own, it retries, and it keeps the permissions it was granted."""
 
-    def __init__(self, app: Api, repository: str) -> None:
-        self._app, self._repository = app, repository
+    def __init__(self, app: Api, repository: str, key: str) -> None:
+        self._app, self._repository, self.key = app, repository, key
         self._lock = threading.Lock()
         self._token, self._expires = "", 0.0
         self.permissions: dict[str, str] = {}
@@ -51,7 +51,8 @@ class Installation(Auth.Auth):
 def from_environment(site: Site, repository: str, settings: GithubSettings) -> Auth.Auth:
     """The App in GITHUB_APP_ID if there is one, since Actions always has a token too; else the token."""
     if app_id := os.environ.get("GITHUB_APP_ID", "").strip():
-        return Installation(Api(site, _app(app_id), settings), repository)
+        key = _key(app_id)
+        return Installation(Api(site, Auth.AppAuth(app_id, key), settings), repository, key)
     for variable in ("GITHUB_TOKEN", "GH_TOKEN"):
         if token := os.environ.get(variable, "").strip():
             if not token.isascii() or not token.isprintable() or " " in token:
@@ -60,16 +61,21 @@ def from_environment(site: Site, repository: str, settings: GithubSettings) -> A
     raise UserError("there are no GitHub credentials; set GITHUB_TOKEN, or GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY")
 
 
-def _app(app_id: str) -> Auth.AppAuth:
+def lasting_secret(auth: Auth.Auth) -> str:
+    """What stays the same from run to run and nobody else knows: the App's key, or the token."""
+    return auth.key if isinstance(auth, Installation) else auth.token
+
+
+def _key(app_id: str) -> str:
     source, key = "GITHUB_APP_PRIVATE_KEY", os.environ.get("GITHUB_APP_PRIVATE_KEY", "")
     if not key and (path := os.environ.get("GITHUB_APP_PRIVATE_KEY_FILE")):
         source, key = path, read_text(path, path)
     if not key.strip():
         raise UserError("GITHUB_APP_ID is set without a key; set GITHUB_APP_PRIVATE_KEY or GITHUB_APP_PRIVATE_KEY_FILE")
     # Keys pasted into one-line settings arrive with their line ends spelled out.
-    app = Auth.AppAuth(app_id, key.replace("\\n", "\n"))
+    key = key.replace("\\n", "\n")
     try:
-        app.create_jwt()
+        Auth.AppAuth(app_id, key).create_jwt()
     except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
         raise UserError(f"{source}: this is not an App's private key; use the whole .pem file from GitHub") from None
-    return app
+    return key
