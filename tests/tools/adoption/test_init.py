@@ -20,7 +20,9 @@ def test_the_flags_of_the_gazelle_rule_and_its_script_are_taken_over(repo):
     rules = """
         gazelle(name = "repos", command = "update-repos", args = ["-from_file=go.mod"])
 
-        gazelle(name = "gazelle", build_tags = ["a", "b"], external = "static", extra_args = ["-mode=diff", "-r=false"])
+        mode = "static"
+
+        gazelle(name = "gazelle", build_tags = ["a", "b"], external = mode, extra_args = ["-mode=diff", "-r=false"])
     """
     script = 'bazel run \\\n  --config=${ARCH} //:gazelle -- --exclude "third party" $MORE > log\n# gazelle -strict\n'
     repo.write(

@@ -2,20 +2,20 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import FLAGS, parse, takes_value
-from kubewright.buildfiles.model.rule import Rule
 from kubewright.repo.errors import UserError
 from kubewright.repo.paths import BUILD_NAMES, child
-from kubewright.starlark.syntax import List, String, lift
+from kubewright.starlark.syntax import Assign, Ident, List, Node, String, lift
 
 _CALL = re.compile(r"(?m)^[^#\n]*?(?::gazelle\s+--|(?:^|[\s/])gazelle)[ \t]+([^\n;|&<>#]*)")
 _DIRECTORIES = ("", "hack", "scripts", "build", "tools")
+_FLAG_OF_ATTRIBUTE = {"prefix": "go_prefix", "external": "external", "build_tags": "build_tags"}
 _OWN_ARGUMENTS = ("$@", "$*", "${@}")
 
 
@@ -39,22 +39,23 @@ def sources(inputs: Inputs) -> list[Source]:
 
 def _rule_calls(inputs: Inputs) -> Iterator[tuple[str, list[str]]]:
     for path in (child(directory, name) for directory in _DIRECTORIES for name in BUILD_NAMES):
-        rules = [rule for rule in BuildFile(path, inputs.read(path)).rules if rule.kind == "gazelle"]
-        for rule in sorted(rules, key=lambda rule: rule.name != "gazelle"):
-            named = {
-                "go_prefix": rule.string("prefix"),
-                "external": rule.string("external"),
-                "build_tags": ",".join(_words(rule, "build_tags")),
-            }
-            flags = [f"-{name}={value}" for name, value in named.items() if value]
-            yield path, [rule.string("command") or "update", *flags, *_words(rule, "extra_args"), *_words(rule, "args")]
+        build = BuildFile(path, inputs.read(path))
+        constants = {each.key: each.right for each in build.statements if isinstance(each, Assign)}
+        for rule in sorted(build.rules, key=lambda rule: rule.name != "gazelle"):
+            if rule.kind == "gazelle":
+                words = {key: _words(lift(value), key, constants) for key, value in rule.attrs.items()}
+                named = {flag: ",".join(words.get(key, ())) for key, flag in _FLAG_OF_ATTRIBUTE.items()}
+                flags = [f"-{flag}={value}" for flag, value in named.items() if value]
+                yield path, [*words.get("command", ()), *flags, *words.get("extra_args", ()), *words.get("args", ())]
 
 
-def _words(rule: Rule, key: str) -> list[str]:
+def _words(value: Node, key: str, constants: Mapping[str, Node]) -> list[str]:
     """An attribute's strings. Whatever else it holds stands there as a variable does in a script."""
-    value = lift(rule.attrs.get(key, []))
-    items = value.items if isinstance(value, List) else [value]
-    return [item.value if isinstance(item, String) else f"$({key})" for item in items]
+    if isinstance(value, Ident) and value.name in constants:
+        return _words(constants[value.name], key, {})
+    if isinstance(value, List):
+        return [word for item in value.items for word in _words(item, key, constants)]
+    return [value.value if isinstance(value, String) else f"$({key})"]
 
 
 def _script_calls(inputs: Inputs) -> Iterator[tuple[str, list[str]]]:
