@@ -36,3 +36,19 @@ def test_the_requirements_of_a_module_below_the_root_count_and_are_watched(repo,
     assert rules(repo, "src/a")["a"]["deps"] == ["@io_x_y//z:go_default_library"]
     repo.write({"src/go.mod": "module x.io/m\n"})
     assert 'the import "x.io/y/z" is not in this repository' in repo.run("verify").stdout
+
+
+@pytest.mark.parametrize(
+    ("module", "flags", "label"),
+    [
+        ('module(name = "m", repo_name = "com_example_m")\n', ["-bzlmod"], "@com_example_m//made"),
+        ('module(name = "m")\n', ["-bzlmod"], "//made"),
+        ("", [], "//made"),
+    ],
+)
+def test_a_library_that_a_macro_declares_under_the_usual_name_is_a_dependency(repo, module, flags, label):
+    files = {"MODULE.bazel": module + EXTENSION + FROM_FILE, "made/BUILD.bazel": 'stubs(name = "made")\n'}
+    importers = {f"{name}/a.go": go(name, "example.com/m/made") for name in "ab"}
+    assert generate(repo, files | importers, *flags) == ""
+    assert rules(repo, "a")["a"]["deps"] == rules(repo, "b")["b"]["deps"] == [label]
+    assert generate(repo, {"made/BUILD.bazel": 'stubs(name = "other")\n'}, *flags).count("has no go_library") == 2

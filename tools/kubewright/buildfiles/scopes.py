@@ -92,7 +92,7 @@ class Scopes:
             level = FATAL if self._options.strict else ERROR
             directory.report(*place, f"gazelle:{directive.key} is not a supported directive{advice}", level)
         elif directive.key == "ignore" and directive.value:
-            advice = f"to leave out {directive.value}, use gazelle:exclude"
+            advice = "to leave out a path, use gazelle:exclude"
             directory.report(*place, f"gazelle:ignore takes no value, and ignores this whole file; {advice}", WARNING)
         elif directive.key == "map_kind" and directive.value:
             try:

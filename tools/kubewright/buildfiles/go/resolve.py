@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from kubewright.buildfiles.go.kinds import rules_go
 from kubewright.buildfiles.go.settings import GoSettings
 from kubewright.buildfiles.go.standard import looks_standard
 from kubewright.buildfiles.go.target import Settled
+from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
@@ -19,6 +21,7 @@ from kubewright.buildfiles.model.remarks import ERROR, NOTE, WARNING
 from kubewright.buildfiles.model.rule import Rule
 from kubewright.index.go import import_lines
 from kubewright.repo import paths
+from kubewright.repo.errors import UserError
 from kubewright.starlark import labels
 from kubewright.starlark.labels import Label
 
@@ -92,6 +95,8 @@ class Resolver:
                 label, embeds = Label("", provider[0], provider[1]), provider[2]
             # Each importer has to look into vendor/ itself, for its record to depend on what is there.
             shareable &= bool(label) or self._options.external != "vendored"
+            if not label and (label := self._from_macro(import_path, settings, directory)):
+                shareable = False
             label = label or self._outside_index(import_path, settings, directory)
         except UnresolvedError as error:
             _report(text, str(error), rule, directory)
@@ -119,6 +124,24 @@ class Resolver:
             first, second = (Label("", *provider[:2]) for provider in best[:2])
             raise UnresolvedError(f"is provided by both {first} and {second}; choose one with `# gazelle:resolve`")
         return best[0] if best else None
+
+    def _from_macro(self, import_path: str, settings: GoSettings, directory: Directory) -> Label | None:
+        """The target with a library's name that something else than a go_library declares in the import's directory.
+
+        Gazelle arrives at it by taking this repository for an external one, which it can unless `-external` forbids.
+        """
+        options, project = self._options, self._project
+        home = self._home(import_path, settings) if settings.prefix and options.indexing != "none" else None
+        if home is None or not (options.bzlmod or options.external == "external"):
+            return None
+        name = names.library_name(settings.naming, import_path)
+        for path in (paths.child(home, file) for file in directory.scope.common.build_names):
+            if (content := directory.inputs.read(path)) is not None:
+                with suppress(UserError):
+                    if any(rule.name == name and rule.kind != "go_library" for rule in BuildFile(path, content).rules):
+                        return Label(project.apparent_names.get(project.name, "") if options.bzlmod else "", home, name)
+                break
+        return None
 
     def _outside_index(self, import_path: str, settings: GoSettings, directory: Directory) -> Label | None:
         options = self._options
