@@ -71,6 +71,23 @@ def test_go_deps_in_module_bazel_turns_bzlmod_on(repo):
     assert settings(repo)["build-files"]["flags"] == ["-bzlmod=true"]
 
 
+def test_go_deps_in_an_included_file_turns_bzlmod_on(repo):
+    files = {"MODULE.bazel": 'include("//build:go.MODULE.bazel")', "build/go.MODULE.bazel": "go_deps = use_extension()"}
+    repo.write(MODULE | files)
+    assert settings(repo)["build-files"]["flags"] == ["-bzlmod=true"]
+
+
+def test_the_gazelle_rule_and_kazel_s_settings_are_found_anywhere_but_in_other_projects(repo):
+    rule = 'gazelle(name = "generate", build_tags = ["{}"])\n'.format
+    others = {"example/BUILD": rule("example"), "example/WORKSPACE": "", "vendor/BUILD": rule("vendored")}
+    own = {"bazel/ci/BUILD.bazel": rule("own"), "hack/build/.kazelcfg.json": '{"AddSourcesRules": true}'}
+    repo.write(MODULE | others | own | {"a/a.go": go("a"), "b/BUILD.bazel": "", "c/BUILD.bazel": ""})
+    assert settings(repo)["build-files"]["flags"] == ["-build_tags=own"]
+    assert repo.run("build-files").status == 0 and "all-srcs" in repo.read("a/BUILD.bazel")
+    repo.write({"hack/build/.kazelcfg.json": None})
+    assert "kazel-config names hack/build/.kazelcfg.json, which does not exist" in repo.run("verify").stdout
+
+
 def test_better_behaviours_are_turned_on(repo):
     generate(repo, {"BUILD.bazel": "# gazelle:python_root\n"})
     assert settings(repo) == {"build-files": {"keep-listed-tests": True}, "python": {"pytest": True}}

@@ -123,3 +123,10 @@ def test_two_new_rules_that_get_one_name_are_reported_at_once(repo):
     files = {"x_proto/x.proto": "package x;", "b/b.go": go("b", "example.com/m/x_proto")}
     assert 'a proto_library and a go_library are both named "x_proto"' in generate(repo, files)
     assert rules(repo, "b")["b"]["deps"] == ["//x_proto:x_go_proto"]
+
+
+def test_an_import_from_a_repository_that_another_rule_declares_is_no_finding(repo):
+    files = {"WORKSPACE": 'http_archive(name = "com_github_o_tool")', "a/a.go": go("a", "github.com/o/tool/lib")}
+    assert generate(repo, files) == ""
+    assert "@com_github_o_tool//lib:go_default_library" in repo.read("a/BUILD.bazel")
+    assert "is not in this repository" in generate(repo, {"WORKSPACE": ""})

@@ -1,4 +1,4 @@
-"""Finds the flags with which a repository runs Gazelle today."""
+"""Finds how a repository runs Gazelle and kazel today."""
 
 import re
 import shlex
@@ -10,11 +10,12 @@ from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import FLAGS, parse, takes_value
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import BUILD_NAMES, child
+from kubewright.repo.paths import BUILD_NAMES, child, parent
+from kubewright.repo.workspace import BAZEL_ROOT_FILES
 from kubewright.starlark.syntax import Assign, Ident, List, Node, String, lift
 
 _CALL = re.compile(r"(?m)^[^#\n]*?(?::gazelle\s+--|(?:^|[\s/])gazelle)[ \t]+([^\n;|&<>#]*)")
-_DIRECTORIES = ("", "hack", "scripts", "build", "tools")
+_SCRIPT_DIRECTORIES = ("", "hack", "scripts", "build", "tools")
 _FLAG_OF_ATTRIBUTE = {"prefix": "go_prefix", "external": "external", "build_tags": "build_tags"}
 _OWN_ARGUMENTS = ("$@", "$*", "${@}")
 
@@ -37,9 +38,24 @@ def sources(inputs: Inputs) -> list[Source]:
     return [rule for rule in rules if rule.flags or rule.left_out][:1] + richest[:1]
 
 
+def kazel_config(inputs: Inputs) -> str:
+    """The path of kazel's settings, if they are somewhere else than in the root."""
+    return next((path if "/" in path else "" for path in _own_files(inputs, ".kazelcfg.json")), "")
+
+
+def _own_files(inputs: Inputs, *names: str) -> list[str]:
+    """The files with some names, from the top down, less those of nested workspaces, vendored code and test data."""
+    nested = tuple(f"{parent(path)}/" for path in inputs.index.find(*BAZEL_ROOT_FILES))
+    own = (path for path in inputs.index.find(*names) if not path.startswith(nested))
+    kept = (path for path in own if {"vendor", "third_party", "testdata"}.isdisjoint(path.split("/")))
+    return sorted(kept, key=lambda path: path.count("/"))
+
+
 def _rule_calls(inputs: Inputs) -> Iterator[tuple[str, list[str]]]:
-    for path in (child(directory, name) for directory in _DIRECTORIES for name in BUILD_NAMES):
-        build = BuildFile(path, inputs.read(path))
+    for path in _own_files(inputs, *BUILD_NAMES):
+        if not re.search(rb"(?m)^gazelle\(", content := inputs.read(path) or b""):
+            continue
+        build = BuildFile(path, content)
         constants = {each.key: each.right for each in build.statements if isinstance(each, Assign)}
         for rule in sorted(build.rules, key=lambda rule: rule.name != "gazelle"):
             if rule.kind == "gazelle":
@@ -59,7 +75,7 @@ def _words(value: Node, key: str, constants: Mapping[str, Node]) -> list[str]:
 
 
 def _script_calls(inputs: Inputs) -> Iterator[tuple[str, list[str]]]:
-    for directory in _DIRECTORIES:
+    for directory in _SCRIPT_DIRECTORIES:
         for name in inputs.listing(directory).files:
             if name.endswith((".sh", ".mk", "Makefile")):
                 path = child(directory, name)

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from kubewright.adoption.gazelle import Source, sources
+from kubewright.adoption.gazelle import Source, kazel_config, sources
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.plan import Plan, bazel_roots, configured_options, plan
+from kubewright.buildfiles.repositories import read_module_files
 from kubewright.imports.discovery import discover
 from kubewright.imports.layout import Layout
 from kubewright.index.tree import Index
@@ -21,6 +22,7 @@ class Proposal:
     uses_bazel: bool
     staging: list[str]
     sources: list[Source] = field(default_factory=list)
+    kazel_config: str = ""
     foreign_directives: list[str] = field(default_factory=list)
     keep_listed_tests: bool = False
     python: bool = False
@@ -54,7 +56,7 @@ def propose(root: str) -> Proposal:
     found = sources(inputs)
     if inferred := _inferred_flags(inputs, layout, [flag for source in found for flag in source.flags]):
         found.append(Source("the files that are here", inferred))
-    proposal = replace(proposal, sources=found, keep_listed_tests=True)
+    proposal = replace(proposal, sources=found, kazel_config=kazel_config(inputs), keep_listed_tests=True)
     result = _try(root, proposal)
     # A team that moves over should see no diff, so a better behaviour that would cause one is only suggested.
     if result.edits and result.edits != (faithful := _try(root, replace(proposal, keep_listed_tests=False))).edits:
@@ -83,7 +85,7 @@ def _inferred_flags(inputs: Inputs, layout: Layout, known: list[str]) -> list[st
     has_module = bool(inputs.stamp("go.mod"))
     prefix = "" if has_module or re.search(rb"gazelle:prefix|go_prefix\(", root) else layout.modules.get("", "")
     candidates = {
-        "bzlmod": "true" if b"go_deps" in (inputs.read("MODULE.bazel") or b"") else "",
+        "bzlmod": "true" if any(b"go_deps" in (file.content or b"") for file in read_module_files(inputs)) else "",
         "go_prefix": prefix,
         "external": "vendored" if index.stamp("vendor") and prefix else "",
         "build_file_name": "BUILD,BUILD.bazel" if len(index.find("BUILD")) > len(index.find("BUILD.bazel")) else "",

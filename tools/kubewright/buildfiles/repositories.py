@@ -1,15 +1,16 @@
-"""Finds the repository rules that a WORKSPACE declares: itself, in its macros, and by directive."""
+"""Finds where repositories are declared: in MODULE.bazel, or in WORKSPACE, its macros and its directives."""
 
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterator
 
 from kubewright.buildfiles.model.buildfile import BuildFile, Directive, find_directives
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.rule import Rule
 from kubewright.repo.errors import UserError
 from kubewright.starlark import labels
-from kubewright.starlark.syntax import Def, Ident
+from kubewright.starlark.syntax import Def, Ident, String
 
 
 class Macro:
@@ -39,6 +40,20 @@ def read_workspace(inputs: Inputs, path: str = "") -> BuildFile | None:
         if (content := inputs.read(candidate)) is not None:
             return BuildFile(candidate, content, "workspace")
     return None
+
+
+def read_module_files(inputs: Inputs) -> Iterator[BuildFile]:
+    """MODULE.bazel, even if it is absent, and the files that it includes."""
+    pending = ["MODULE.bazel"]
+    for path in pending:
+        content = inputs.read(path)
+        if content is None and path != pending[0]:
+            raise UserError(f"MODULE.bazel: it includes {path}, which does not exist")
+        yield (file := BuildFile(path, content, "module"))
+        for rule in file.rules:
+            if rule.kind == "include" and rule.args and isinstance(argument := rule.args[0], String):
+                included = "/".join(filter(None, labels.parse(argument.value)[1:]))
+                pending += [included] if included not in pending else []
 
 
 def declared_repositories(

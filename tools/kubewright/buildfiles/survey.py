@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from kubewright.buildfiles.model.buildfile import BuildFile
@@ -12,15 +11,15 @@ from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.rule import Rule
-from kubewright.buildfiles.repositories import declared_repositories, read_workspace
+from kubewright.buildfiles.repositories import declared_repositories, read_module_files, read_workspace
 from kubewright.index.go_modules import find_modules
 from kubewright.repo.errors import UserError
-from kubewright.starlark import labels
+from kubewright.repo.settings.build_files import BuildFilesSettings
 from kubewright.starlark.syntax import String, walk
 
 
 def survey(inputs: Inputs, options: Options) -> Project:
-    module_rules = list(_module_rules(inputs))
+    module_rules = [rule for file in read_module_files(inputs) for rule in file.rules]
     apparent_names = {
         rule.name: rule.string("repo_name") or rule.name
         for rule in module_rules
@@ -56,26 +55,13 @@ def survey(inputs: Inputs, options: Options) -> Project:
             if rule.kind == "go_repository"
         }
         | from_extension,
+        repositories=frozenset([*(rule.name for rule in repositories), *apparent_names.values()]),
         go_requirements=sorted(required),
         go_roots=modules.roots,
         rules_go_version=_rules_go_version(repositories),
         ignored=_ignored(inputs),
         kazel=_kazel(inputs),
     )
-
-
-def _module_rules(inputs: Inputs) -> Iterator[Rule]:
-    """The calls in MODULE.bazel and in the files that it includes."""
-    pending = ["MODULE.bazel"]
-    for path in pending:
-        content = inputs.read(path)
-        if content is None and path != pending[0]:
-            raise UserError(f"MODULE.bazel: it includes {path}, which does not exist")
-        for rule in BuildFile(path, content, "module").rules:
-            yield rule
-            if rule.kind == "include" and rule.args and isinstance(argument := rule.args[0], String):
-                included = "/".join(filter(None, labels.parse(argument.value)[1:]))
-                pending += [included] if included not in pending else []
 
 
 def _rules_go_version(repositories: list[Rule]) -> tuple[int, ...]:
@@ -94,9 +80,12 @@ def _ignored(inputs: Inputs) -> list[str]:
 
 
 def _kazel(inputs: Inputs) -> dict[str, Any]:
-    if (content := inputs.read(".kazelcfg.json")) is None:
+    path = inputs.index.workspace.config.get(BuildFilesSettings).kazel_config
+    if (content := inputs.read(path)) is None:
+        if path != BuildFilesSettings().kazel_config:
+            raise UserError(f"kubewright.toml: build-files.kazel-config names {path}, which does not exist")
         return {}
 
     from kubewright.buildfiles.kazel.settings import parse_settings
 
-    return parse_settings(content)._asdict()
+    return parse_settings(content, path)._asdict()

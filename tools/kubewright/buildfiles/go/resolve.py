@@ -167,6 +167,8 @@ class Resolver:
         if home is not None and settings.prefix:
             raise UnresolvedError(f"should be in {home or 'the root'}, which has no go_library for it; mend the import")
         guess = self._externals.guessed(import_path, settings)
+        if guess and guess.repo in self._project.repositories:
+            return guess
         advice = "require its module in go.mod, or give its label with `# gazelle:resolve`"
         raise UnresolvedError(f"is not in this repository or in a known module; {advice}", guess)
 

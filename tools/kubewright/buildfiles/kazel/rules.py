@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from kubewright.buildfiles.kazel.settings import FILE_NAME, KazelSettings
+from kubewright.buildfiles.kazel.settings import KazelSettings
 from kubewright.buildfiles.kazel.tags import index_text, tags_in
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.directory import Directory
@@ -70,7 +70,7 @@ class Kazel:
         path, licence_path = paths.join(settings.K8sCodegenBzlFile), settings.K8sCodegenBoilerplateFile
         licence = directory.inputs.read(licence_path) if licence_path else b""
         if licence is None:
-            directory.report(FILE_NAME, 0, f"the K8sCodegenBoilerplateFile {licence_path} does not exist", FATAL)
+            directory.report(licence_path, 0, "this is kazel's K8sCodegenBoilerplateFile, but it does not exist", FATAL)
         uses = {tag: _uses(tag, directory, providers) for tag in settings.K8sCodegenTags}
         before, after = (
             directory.inputs.read(path),

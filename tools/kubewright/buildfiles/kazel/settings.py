@@ -6,8 +6,6 @@ from kubewright.repo import patterns
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.text import decode
 
-FILE_NAME = ".kazelcfg.json"
-
 
 class KazelSettings(NamedTuple):
     """The fields have the file's keys. The last three no longer mean anything to kazel either."""
@@ -26,39 +24,39 @@ class KazelSettings(NamedTuple):
     ManageGoRules: bool = False
 
 
-def parse_settings(content: bytes) -> KazelSettings:
+def parse_settings(content: bytes, path: str) -> KazelSettings:
     import json
 
     try:
-        given = json.loads(decode(content, FILE_NAME))
+        given = json.loads(decode(content, path))
     except json.JSONDecodeError as error:
-        raise UserError(f"{FILE_NAME}:{error.lineno}: this is not valid JSON: {error.msg}") from None
+        raise UserError(f"{path}:{error.lineno}: this is not valid JSON: {error.msg}") from None
     except RecursionError:
-        raise UserError(f"{FILE_NAME}: values are nested too deeply") from None
+        raise UserError(f"{path}: values are nested too deeply") from None
     if not isinstance(given, dict):
-        raise UserError(f"{FILE_NAME}: it must hold one JSON object")
+        raise UserError(f"{path}: it must hold one JSON object")
     # Go matches JSON keys whatever their case.
     fields = {field.lower(): field for field in KazelSettings._fields}
     values = {}
     for key, value in given.items():
         if key.lower() not in fields:
-            raise UserError(f'{FILE_NAME}: "{key}" is not a supported key{did_you_mean(key, fields.values())}')
+            raise UserError(f'{path}: "{key}" is not a supported key{did_you_mean(key, fields.values())}')
         if value is not None:
-            values[fields[key.lower()]] = _checked(fields[key.lower()], value)
+            values[fields[key.lower()]] = _checked(fields[key.lower()], value, path)
     return KazelSettings(**values)  # type: ignore[arg-type]
 
 
-def _checked(field: str, value: object) -> object:
+def _checked(field: str, value: object, path: str) -> object:
     kind = type(KazelSettings._field_defaults[field])
     if kind is not tuple:
         if type(value) is not kind:
-            raise UserError(f"{FILE_NAME}: {field} must be {'true or false' if kind is bool else 'a string'}")
+            raise UserError(f"{path}: {field} must be {'true or false' if kind is bool else 'a string'}")
         return value
     if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-        raise UserError(f"{FILE_NAME}: {field} must be a list of strings")
+        raise UserError(f"{path}: {field} must be a list of strings")
     for pattern in value if field.startswith("Skipped") else ():
         try:
             patterns.compiled(pattern)
         except patterns.PatternError as error:
-            raise UserError(f'{FILE_NAME}: "{pattern}" in {field} is not a valid pattern: {error}') from None
+            raise UserError(f'{path}: "{pattern}" in {field} is not a valid pattern: {error}') from None
     return tuple(value)

@@ -14,6 +14,8 @@ class Project(NamedTuple):
     """The repository name under which MODULE.bazel knows each module."""
     go_repositories: dict[str, tuple[str, str]]
     """By import path: the repository's name and its naming convention, which is empty where it is not declared."""
+    repositories: frozenset[str]
+    """The names of the repositories that WORKSPACE or a `bazel_dep` declares, of whatever kind."""
     go_requirements: list[str]
     """The modules that go.mod files require."""
     go_roots: dict[str, str]

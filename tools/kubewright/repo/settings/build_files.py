@@ -12,3 +12,5 @@ class BuildFilesSettings(NamedTuple):
     """Leave a test file in the hand-made go_test that lists it, instead of adding it to the generated one too."""
     foreign_directives: tuple[str, ...] = ()
     """Directives that belong to other Gazelle plugins, so that they are not reported as unknown."""
+    kazel_config: str = ".kazelcfg.json"
+    """kazel's settings, as its `--cfg-path` names them. Without this file, kazel's rules are left alone."""
