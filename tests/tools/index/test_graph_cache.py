@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -36,7 +37,7 @@ def test_a_loaded_file_is_read_again_once_it_changes(repo, suffix):
 def test_an_edited_source_loads_no_package_again(repo):
     repo.write({"a/BUILD": GLOBS, "a/a.go": ""})
     packages(repo)
-    kept = f"{Workspace(str(repo.root)).cache.directory}/targets"
+    [kept] = Path(Workspace(str(repo.root)).cache.directory).rglob("targets")
     before = os.stat(kept).st_ino
     repo.write({"a/a.go": "package a"})
     packages(repo)

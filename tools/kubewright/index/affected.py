@@ -8,8 +8,8 @@ from typing import NamedTuple
 from kubewright.index.foundations import ROOT_FILES, Foundations
 from kubewright.index.loading import records
 from kubewright.index.loading.globs import Glob
-from kubewright.index.reach import Reach, RuleId
-from kubewright.index.targets import PRELUDE, Graph, target_graph
+from kubewright.index.reach import Reach
+from kubewright.index.targets import PRELUDE, Graph, RuleId, target_graph
 from kubewright.index.tree import Index
 from kubewright.repo.config import FILE_NAME
 from kubewright.repo.paths import BUILD_NAMES, ancestors, base, parent, upwards, within

@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 from kubewright.index.loading import records
 from kubewright.index.loading.globs import Glob
-from kubewright.index.targets import Graph
+from kubewright.index.targets import Graph, RuleId
 from kubewright.index.tree import Index
 from kubewright.repo.paths import BUILD_NAMES, ancestors, below, upwards
 
-RuleId = tuple[str, int]
-"""A package, and a position among its rules."""
-
 
 class _Names(NamedTuple):
+    users: dict[str, list[RuleId]]
+    """Those in use, each with the rules of any package that use it."""
     declared: set[str]
     loose: set[str]
     """Those in use that are neither declared nor files, until they have all been reached."""
@@ -35,23 +34,15 @@ class Reach:
         self.whole_packages: set[str] = set()
         self._tested: set[str] = set()
         self._pending: list[RuleId] = []
-        self._users: dict[str, dict[str, list[RuleId]]] = defaultdict(lambda: defaultdict(list))
         self._known_names: dict[str, _Names] = {}
         self._globs: dict[str, _Globs] = {}
         self._names_within: dict[str, dict[str, list[str]]] = {}
         self._spans: dict[str, set[tuple[int, int]]] = defaultdict(set)
-        for directory, package in graph.packages.items():
-            for number, rule in enumerate(package.rules):
-                user = (directory, number)
-                for other, name in rule.remote:
-                    self._users[other][name].append(user)
-        for other, name in graph.foundations.labels:
-            self._users[other].setdefault(name, [])
 
     @cached_property
     def _packages_within(self) -> dict[str, list[str]]:
         """For a directory, the packages at and below it, whether they exist or are only named."""
-        return _by_directory({*self._packages, *self._users})
+        return _by_directory({*self._packages, *self._graph.users})
 
     def change(self, path: str) -> bool:
         """Take in a path that was changed, added or deleted. Says whether the graph has a place for it."""
@@ -73,9 +64,8 @@ class Reach:
         """Take in a change to everything that a package declares or once declared."""
         if directory not in self.whole_packages:
             self.whole_packages.add(directory)
-            self._names(directory)
             self.flagged(directory, 0)
-            for name in self._users[directory]:
+            for name in self._names(directory).users:
                 self._touch(directory, name)
 
     def flagged(self, directory: str, flags: int) -> None:
@@ -104,7 +94,7 @@ class Reach:
                 self._pending.append(rule)
 
     def _touch(self, directory: str, name: str) -> bool:
-        users = self._users[directory].get(name)
+        users = self._names(directory).users.get(name)
         if users is not None and (directory, name) not in self.labels:
             self.labels.add((directory, name))
             self._mark(users)
@@ -116,19 +106,17 @@ class Reach:
             self._touch(directory, loose.pop())
 
     def _names(self, directory: str) -> _Names:
-        """A package's names. Its rules become users of those that they name within it."""
         if directory not in self._known_names:
-            users = self._users[directory]
+            users = {name: [*rules] for name, rules in self._graph.users.get(directory, {}).items()}
             rules = self._packages[directory].rules if directory in self._packages else []
             declared: set[str] = set()
             for number, rule in enumerate(rules):
                 declared.update((rule.name, *rule.outputs))
                 for name in rule.local:
-                    users[name].append((directory, number))
-            unknown = users.keys() - declared - {*self._index.listing(directory).files}
+                    users.setdefault(name, []).append((directory, number))
             root = self._index.workspace.path(directory)
-            loose = {name for name in unknown if not os.path.lexists(f"{root}/{name}")}
-            self._known_names[directory] = _Names(declared, loose, _by_part(loose, declared) if loose else {})
+            loose = {name for name in users.keys() - declared if not os.path.lexists(f"{root}/{name}")}
+            self._known_names[directory] = _Names(users, declared, loose, _by_part(loose, declared) if loose else {})
         return self._known_names[directory]
 
     def _change_file(self, path: str) -> bool:
@@ -154,8 +142,7 @@ class Reach:
             return False
         relative = below(path, owner)
         if owner not in self._names_within:
-            self._names(owner)
-            self._names_within[owner] = _by_directory(self._users[owner])
+            self._names_within[owner] = _by_directory(self._names(owner).users)
         self._change_globs(owner, relative, lambda glob, path: glob.reaches_into(path) or _takes(glob, path))
         for name in self._names_within[owner].get(relative, ()):
             self._touch(owner, name)

@@ -1,5 +1,6 @@
 """The target graph: every package's rules and what they depend on, kept until something that shaped it changes."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -18,8 +19,14 @@ PRELUDE = "tools/build_rules/prelude_bazel"
 Entry = tuple[dict[str, int], dict[str, int], list[Any], list[Any], list[str]]
 
 
+RuleId = tuple[str, int]
+"""A package, and a position among its rules."""
+
+
 class Graph(NamedTuple):
     packages: dict[str, Package]
+    users: dict[str, dict[str, list[RuleId]]]
+    """By package and name, each label that is named outside its package, with the rules that name it there."""
     places: Packages
     foundations: Foundations
 
@@ -44,7 +51,20 @@ def target_graph(index: Index) -> Graph:
         load = _loading(index, places, meanings, file_stamp)
         entries = {path: entries.get(path) or load(path) for path in places.build_files.values()}
         index.workspace.cache.store("targets", (setting, entries))
-    return Graph({directory: _package(entries[path]) for directory, path in places.build_files.items()}, places, base)
+    packages = {directory: _package(entries[path]) for directory, path in places.build_files.items()}
+    return Graph(packages, _users(packages, base), places, base)
+
+
+def _users(packages: dict[str, Package], base: Foundations) -> dict[str, dict[str, list[RuleId]]]:
+    users: dict[str, dict[str, list[RuleId]]] = defaultdict(lambda: defaultdict(list))
+    for directory, package in packages.items():
+        for number, rule in enumerate(package.rules):
+            user = (directory, number)
+            for other, name in rule.remote:
+                users[other][name].append(user)
+    for other, name in base.labels:
+        users[other].setdefault(name, [])
+    return users
 
 
 def _hold(stamps: dict[str, int], stamp: Callable[[str], int]) -> bool:
