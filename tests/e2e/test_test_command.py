@@ -56,6 +56,12 @@ def test_without_a_revision_every_target_is_taken_and_flags_go_to_bazel(repo):
     assert repo.run("test", "--", "--test_env", "WORD=a b").status == 0
 
 
+def test_the_build_events_go_where_the_user_asks(repo, tmp_path):
+    repo.write({"lib/lib.txt": "right"})
+    assert repo.run("test", "--since=HEAD", "--", f"--build_event_json_file={tmp_path}/events").status == 0
+    assert "//lib:test" in (tmp_path / "events").read_text()
+
+
 def test_a_flag_that_bazel_refuses_is_no_verdict(repo):
     result = repo.run("test", "--", "--no_such_flag")
     assert result.status == 2 and "no verdict" in result.stderr

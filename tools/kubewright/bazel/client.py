@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypedDict, Unpack
 
 from kubewright.bazel.events import read_events
@@ -41,36 +42,40 @@ class Bazel:
 
     def build(self, labels: Iterable[str], flags: Sequence[str] = (), **supervision: Unpack[Supervision]) -> Result:
         """Build labels or target patterns. Bazel stops at the first failure unless `flags` has `--keep_going`."""
-        return self._run("build", labels, flags, supervision)
+        return self._run_with_events("build", labels, flags, supervision)
 
     def test(self, labels: Iterable[str], flags: Sequence[str] = (), **supervision: Unpack[Supervision]) -> Result:
         """Build labels or target patterns, and run the tests among them."""
-        return self._run("test", labels, flags, supervision)
+        return self._run_with_events("test", labels, flags, supervision)
 
     def shutdown(self) -> None:
         """Stop the work tree's server, if it has one. Call this before deleting the work tree."""
         self._call(["shutdown"], {"log": os.devnull, "timeout": _SHUTDOWN_SECONDS})
 
-    def _run(self, verb: str, labels: Iterable[str], flags: Sequence[str], supervision: Supervision) -> Result:
+    def run(
+        self, verb: str, labels: Iterable[str], flags: Sequence[str] = (), **supervision: Unpack[Supervision]
+    ) -> Result:
+        """Like `build` or `test`, with no result for each target. That leaves the build events to the user's flags."""
         patterns = "".join(f"{label}\n" for label in labels)
         if not patterns:
             return Result(Outcome.PASSED)
-        with (
-            tempfile.TemporaryDirectory(prefix="kubewright-bazel-") as scratch,
-            open(f"{scratch}/patterns", "w", encoding="utf-8", errors="surrogateescape") as pattern_file,
-        ):
-            print(patterns, end="", file=pattern_file, flush=True)
+        with tempfile.NamedTemporaryFile(prefix="kubewright-patterns-") as file:
+            file.write(os.fsencode(patterns))
+            file.flush()
+            ending = self._call([verb, *self._flags, *flags, f"--target_pattern_file={file.name}"], supervision)
+        return Result(_outcome(ending), ending.exit_code)
+
+    def _run_with_events(
+        self, verb: str, labels: Iterable[str], flags: Sequence[str], supervision: Supervision
+    ) -> Result:
+        with tempfile.TemporaryDirectory(prefix="kubewright-bazel-") as scratch:
             events = f"{scratch}/events.json"
-            own = [
-                f"--target_pattern_file={pattern_file.name}",
-                f"--build_event_json_file={events}",
-                "--nobuild_event_json_file_path_conversion",
-            ]
-            ending = self._call([verb, *self._flags, *flags, *own], supervision)
+            own = [f"--build_event_json_file={events}", "--nobuild_event_json_file_path_conversion"]
+            result = self.run(verb, labels, [*flags, *own], **supervision)
             if not os.path.exists(events):
-                return Result(_outcome(ending), ending.exit_code)
+                return result
             with open(events, encoding="utf-8", errors="surrogateescape") as lines:
-                return Result(_outcome(ending), ending.exit_code, read_events(lines))
+                return replace(result, targets=read_events(lines))
 
     def _call(self, arguments: Sequence[str], supervision: Supervision) -> Ending:
         return run_process([*self._start, *arguments], self._directory, environment=self._environment, **supervision)

@@ -64,7 +64,7 @@ def _test(workspace: Workspace, patterns: list[str], flags: list[str]) -> int:
     from kubewright.repo.settings.bazel import BazelSettings
 
     sys.stdout.flush()
-    result = Bazel(workspace.root, workspace.config.get(BazelSettings)).test(patterns, flags)
+    result = Bazel(workspace.root, workspace.config.get(BazelSettings)).run("test", patterns, flags)
     if result.outcome not in (Outcome.PASSED, Outcome.FAILED):
         raise UserError(f"kubewright test: Bazel gave no verdict, and ended with status {result.exit_code}")
     return 0 if result.passed else 1
