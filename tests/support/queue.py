@@ -27,12 +27,12 @@ KINDS = {
 }
 
 
-def make_branches(repo, branches, parent="refs/heads/main^0", messages=None):
+def make_branches(repo, branches, parent="refs/heads/main^0", messages=None, date=1_700_000_000):
     """Commit {branch: {path: text, or None to delete}} on top of a parent, without touching the work tree."""
     stream = []
     for name, files in branches.items():
         message = (messages or {}).get(name, f"Change {name}\n")
-        stream.append(f"commit refs/heads/{name}\ncommitter contributor <contributor@example.com> 1700000000 +0000\n")
+        stream.append(f"commit refs/heads/{name}\ncommitter contributor <contributor@example.com> {date} +0000\n")
         stream.append(f"data {len(message.encode())}\n{message}\n" + (f"from {parent}\n" if parent else ""))
         for path, text in files.items():
             stream.append(

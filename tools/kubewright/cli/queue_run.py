@@ -58,8 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         print_report(report, arguments.format, arguments.dry_run)
         # The verdicts have been delivered. Naming a rejected branch again is a request to try it again.
         sys.stdout.flush()
-        for verdict in (*step.merged, *step.rejected):
-            engine.retry(verdict.change.name)
+        engine.retry(*(verdict.change.name for verdict in (*step.merged, *step.rejected)))
     return int(bool(report.rejected or report.waiting))
 
 

@@ -1,6 +1,8 @@
 """Reads local branches as changes: their commit messages are their descriptions."""
 
+import time
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from kubewright.forge.branch import BaseBranch
@@ -9,6 +11,9 @@ from kubewright.notes.message import describe_commits
 from kubewright.repo.errors import UserError, did_you_mean
 from kubewright.repo.git import Git
 from kubewright.submitqueue.records import Change, Verdict
+
+# The members of a batch are checked one after another, and share a reading of the refs that is this fresh.
+_FRESH_SECONDS = 0.05
 
 
 class _Commit(NamedTuple):
@@ -23,7 +28,7 @@ class Branches:
 
     def __init__(self, git: Git, base: BaseBranch, names: Sequence[str], urgent: Collection[str] = ()) -> None:
         self._git, self._base, self._urgent = git, base, urgent
-        refs = branch_heads(git, "refs/heads", "refs/remotes")
+        refs = self._read_refs()
         self._sources: dict[str, str] = {}
         """For each name, the ref to follow, or else the commit."""
         for name in (*urgent, *names):
@@ -41,6 +46,8 @@ class Branches:
         """For each head, those that the base lacked when it was first seen, oldest first."""
         self.aliases: dict[str, str] = {}
         """At the last reading, for each name that shared its head, the first name, which stands for it."""
+        self._described = cache(self._describe)
+        self._refs, self._fresh_until = refs, 0.0
 
     @property
     def names(self) -> list[str]:
@@ -52,6 +59,7 @@ class Branches:
         A deleted branch is left out unless it has one of the `verdicts`. A branch that is stacked on a rejected one
         would bring its commits in, and so describes them too.
         """
+        self._fresh_until = 0
         heads = self._heads({verdict.change.name: verdict.change.head for verdict in verdicts})
         if unseen := set(heads.values()) - self._commits.keys():
             self._commits |= self._read_commits(unseen)
@@ -62,25 +70,33 @@ class Branches:
         for name, head in heads.items():
             for each in (*(commit.id for commit in self._commits[head] if commit.id in names), head):
                 if each not in changes:
-                    changes[each] = self._describe(names[each], each, standing, name in self._urgent)
+                    below = tuple(commit.id for commit in self._commits[each][:-1] if commit.id in standing)
+                    changes[each] = self._described(names[each], each, below, name in self._urgent)
         return list(changes.values())
 
     def is_current(self, change: Change) -> bool:
+        if time.monotonic() > self._fresh_until:
+            self._refs, self._fresh_until = self._read_refs(), time.monotonic() + _FRESH_SECONDS
         source = self._sources[change.name]
-        return branch_heads(self._git, source).get(source) == change.head if "/" in source else True
+        return "/" not in source or self._refs.get(source) == change.head
+
+    def _read_refs(self) -> dict[str, str]:
+        return branch_heads(self._git, "refs/heads", "refs/remotes")
 
     def _heads(self, settled: Mapping[str, str]) -> dict[str, str]:
-        refs = branch_heads(self._git, "refs/heads", "refs/remotes")
+        refs = self._read_refs()
         heads = {
             name: refs.get(source, settled.get(name)) if "/" in source else source
             for name, source in self._sources.items()
         }
         return {name: head for name, head in heads.items() if head}
 
-    def _describe(self, name: str, head: str, heads: Collection[str], urgent: bool) -> Change:
-        # The commits of a branch that this one is stacked on are told of in that branch's merge.
-        below = [commit.id for commit in self._commits[head] if commit.id != head and commit.id in heads]
-        told = {commit.id for other in below for commit in self._commits[other]}
+    def _describe(self, name: str, head: str, below: Sequence[str], urgent: bool) -> Change:
+        """The commits of the heads `below`, on which this one is stacked, are told of in their own merges."""
+        told: set[str] = set()
+        for other in reversed(below):
+            if other not in told:
+                told.update(commit.id for commit in self._commits[other])
         commits = [commit for commit in self._commits[head] if commit.id not in told and " " not in commit.parents]
         title, description = describe_commits([commit.message for commit in commits])
         author = commits[0].author if commits else ""

@@ -1,23 +1,21 @@
 """Merges changes into commits without a work tree. The same inputs give the same commits."""
 
-from collections.abc import Collection, Sequence
-from functools import cached_property, lru_cache
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from kubewright.notes.message import Landing, merge_message, squash_message
 from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git, GitError
+from kubewright.submitqueue import ancestry
+from kubewright.submitqueue.commits import Commit, Writer, commit_writer, write_signed
+from kubewright.submitqueue.commits import Person as Person
 from kubewright.submitqueue.records import Change
 
-# How far back a squash is recognised. A merge is recognised at any distance, by its ancestry.
-_RECENT_COMMITS = 5000
 _REMEMBERED = 4096
 _USAGE_STATUS = 129
-
-
-class Person(NamedTuple):
-    name: str
-    email: str
+_CLOCK_SKEW_SECONDS = 300
 
 
 class ConflictError(Exception):
@@ -27,15 +25,18 @@ class ConflictError(Exception):
         """There are no paths if the histories are unrelated."""
 
 
+class _Origin(NamedTuple):
+    tree: str
+    date: int
+    author: Person
+
+
 class Candidates:
-    def __init__(self, git: Git, method: str, committer: Person | None) -> None:
-        self._git, self._squash, self._given_committer = git, method == "squash", committer
-        # Candidates share long prefixes, and each of these is a git process.
-        self._merged_tree = lru_cache(_REMEMBERED)(self._merge_trees)
-        self._commit = lru_cache(_REMEMBERED)(self._write_commit)
-        self._origins: dict[str, tuple[int, Person]] = {}
+    def __init__(self, git: Git, method: str, committer: Person | None, clock: Callable[[], float] = time.time) -> None:
+        self._git, self._squash, self._given_committer, self._clock = git, method == "squash", committer, clock
+        self._origins: dict[str, _Origin] = {}
         self._trees: dict[tuple[str, ...], str] = {}
-        """By a base and the heads merged into it, since new messages and dates change no tree."""
+        """By a base and the heads merged into it. Candidates share long prefixes, and each merge is a git process."""
 
     def stack(self, base: str, batches: Sequence[Sequence[Change]], *, at: int = 0, delay: int = 0) -> list[str]:
         """A commit for each change, each on top of the one before. Raises ConflictError.
@@ -43,118 +44,88 @@ class Candidates:
         Commits that are to land are dated `at`, and signed if the user's would be. Others are dated by their inputs.
         A `delay` of some seconds makes the last one another commit.
         """
-        origins = self._origins_of({base, *(change.head for batch in batches for change in batch)})
-        commits, tip, date = [], base, origins[base][0]
-        lineage: tuple[str, ...] = (base,)
-        if len(self._trees) > _REMEMBERED:
-            self._trees.clear()
-        sign = bool(at) and self._signs
-        for batch in batches:
-            names = tuple(str(change.number or change.name) for change in batch)
-            for change in batch:
-                lineage += (change.head,)
-                tree = self._trees[lineage] = self._trees.get(lineage) or self.merged_tree(tip, change)
-                head_date, author = origins[change.head]
-                date = at or max(date, int(change.ready_at) or head_date) + (delay if change is batches[-1][-1] else 0)
-                landing = _landing(change, names)
-                if self._squash:
-                    tip = self._commit(tree, (tip,), squash_message(landing), date, author, sign)
-                else:
-                    tip = self._commit(tree, (tip, change.head), merge_message(landing), date, self._committer, sign)
-                commits.append(tip)
-        return commits
+        changes = [change for batch in batches for change in batch]
+        if not changes:
+            return []
+        origins = self._origins_of({base, *(change.head for change in changes)})
+        dates = [at] * len(changes) if at else list(self._dates(origins[base].date, changes))
+        dates[-1] += delay
+        commits, committer = [base], self._committer
+        with commit_writer(self._git) as write:
+            trees = list(self._merged_trees(base, changes, write))
+            write = partial(write_signed, self._git) if at and self._signs else write
+            for landing, tree, date in zip(_landings(batches), trees, dates, strict=True):
+                parents = (commits[-1],) if self._squash else (commits[-1], landing.head)
+                message = squash_message(landing) if self._squash else merge_message(landing)
+                author = origins[landing.head].author if self._squash else committer
+                commits.append(write(Commit(tree, parents, message, date, author, committer)))
+        return commits[1:]
 
     def empty_commit(self, base: str, delay: int) -> str:
         """The base's tree as a commit of its own, for a CI that tests each commit once."""
-        date = self._origins_of({base})[base][0] + delay
-        return self._commit(f"{base}^{{tree}}", (base,), "Test the base by itself\n", date, self._committer)
+        (tree, date, _), committer = self._origins_of({base})[base], self._committer
+        with commit_writer(self._git) as write:
+            return write(Commit(tree, (base,), "Test the base by itself\n", date + delay, committer, committer))
 
     def merged_tree(self, tip: str, change: Change) -> str:
         """Raises ConflictError."""
-        tree, conflicts = self._merged_tree(tip, change.head)
-        if not tree:
-            raise ConflictError(change, conflicts)
-        return tree
+        if not self._squash:
+            return self._merge(tip, change)
+        with commit_writer(self._git) as write:
+            return next(self._merged_trees(tip, [change], write))
 
     def already_in(self, tip: str, heads: Collection[str]) -> dict[str, str]:
-        """Those of the heads that a branch holds, each with the commit by which a queue landed it, or else ""."""
-        if not heads:
-            return {}
-        listed = "".join(f"{revision}\n" for revision in (*heads, f"^{tip}")).encode()
-        outside = set(self._git.run("rev-list", "--stdin", stdin=listed).split())
-        found = {head: "" for head in heads if head not in outside}
-        # A change landed after its own history parted from the branch, so the search ends where they meet.
-        bound = self._common_ancestor(tip, heads) if not found else []
-        return found | {head: commit for head, commit in self._landed(tip, *bound).items() if head in heads}
+        return ancestry.already_in(self._git, tip, heads)
 
     def descends(self, commit: str, ancestor: str) -> bool:
-        return not self._git.run("rev-list", "-1", ancestor, f"^{commit}")
+        return ancestry.descends(self._git, commit, ancestor)
 
-    def _common_ancestor(self, tip: str, heads: Collection[str]) -> list[str]:
-        if len(heads) > 100:
-            return []
+    def _dates(self, base_date: int, changes: Sequence[Change]) -> Iterator[int]:
+        """Anybody can date a commit. So a head's date never counts, nor does the base's if it lies in the future."""
+        now = int(self._clock())
+        date = base_date if base_date <= now + _CLOCK_SKEW_SECONDS else 0
+        for change in changes:
+            date = max(date, int(change.ready_at))
+            yield date or now
+
+    def _merged_trees(self, base: str, changes: Sequence[Change], write: Writer) -> Iterator[str]:
+        """The tree after each change. Raises ConflictError."""
+        if len(self._trees) > _REMEMBERED:
+            self._trees.clear()
+        heads = tuple(change.head for change in changes)
+        history = ancestry.SharedHistory(self._git, base, heads, self._squash)
+        tree = self._origins_of({base})[base].tree
+        for position, change in enumerate(changes):
+            lineage = (base, *heads[: position + 1])
+            if lineage not in self._trees:
+                ours = base
+                if self._squash or position:
+                    ours = write(Commit(tree, history.before(position), "", 0, self._committer, self._committer))
+                self._trees[lineage] = self._merge(ours, change)
+            yield (tree := self._trees[lineage])
+
+    def _merge(self, ours: str, change: Change) -> str:
+        options = ("--write-tree", "--name-only", "--no-messages", "-z")
         try:
-            return [f"^{self._git.run('merge-base', '--octopus', tip, *heads)}"]
-        except GitError:
-            return []
-
-    def _with_squashed_ancestors(self, tip: str, head: str) -> str:
-        """The tip, as if the changes that a head is stacked on had been merged. A squash hides that from git."""
-        if not (landed := self._landed(tip, f"^{head}")):
-            return tip
-        below = [commit for commit in self._git.run("rev-list", head, f"^{tip}").split() if commit in landed]
-        return self._commit(f"{tip}^{{tree}}", (tip, *below), "", 0, self._committer) if below else tip
-
-    def _landed(self, *revisions: str) -> dict[str, str]:
-        """The heads that a queue has landed in a range of a branch, each with the commit that did it."""
-        shape = "--format=%H %(trailers:key=Merged-head,valueonly,separator=%x20)"
-        log = self._git.run(
-            "rev-list", "--first-parent", f"-{_RECENT_COMMITS}", "--no-commit-header", shape, *revisions
-        )
-        return {head: commit for commit, *heads in map(str.split, log.splitlines()) for head in heads}
-
-    def _merge_trees(self, tip: str, head: str) -> tuple[str, list[str]]:
-        ours = self._with_squashed_ancestors(tip, head) if self._squash else tip
-        try:
-            merged = self._git.run("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, head)
+            return self._git.run("merge-tree", *options, ours, change.head).rstrip("\0")
         except GitError as error:
             if error.exit_status == 1 and error.stdout:
-                return "", list(filter(None, error.stdout.split("\0")[1:]))
+                raise ConflictError(change, list(filter(None, error.stdout.split("\0")[1:]))) from None
             if "unrelated histories" in error.stderr:
-                return "", []
+                raise ConflictError(change, ()) from None
             if error.exit_status == _USAGE_STATUS:
                 raise UserError("the queue needs git 2.38 or later; upgrade git") from None
             raise
-        return merged.rstrip("\0"), []
 
-    def _write_commit(
-        self, tree: str, parents: tuple[str, ...], message: str, date: int, author: Person, sign: bool = False
-    ) -> str:
-        environment: dict[str, str] = {}
-        for role, person in (("AUTHOR", author), ("COMMITTER", self._committer)):
-            values = {"NAME": person.name, "EMAIL": person.email, "DATE": f"@{date} +0000"}
-            environment |= {f"GIT_{role}_{key}": value for key, value in values.items()}
-        options = [word for parent in parents for word in ("-p", parent)]
-        command = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", *options, *(["--gpg-sign"] if sign else []), tree]
-        try:
-            return self._git.run(*command, stdin=message.encode(errors="replace"), env=environment)
-        except GitError as error:
-            if not sign:
-                raise
-            raise UserError(
-                f"commit.gpgSign is set, but git could not sign: {' '.join(error.stderr.split())}; "
-                "mend that and run the command again, which will not repeat the tests"
-            ) from None
-
-    def _origins_of(self, commits: set[str]) -> dict[str, tuple[int, Person]]:
-        """The date and the author of at least these commits."""
+    def _origins_of(self, commits: set[str]) -> dict[str, _Origin]:
+        """Of at least these commits."""
         if len(self._origins) > _REMEMBERED:
             self._origins = {}
         if unknown := commits - self._origins.keys():
-            shape = ["--no-walk", "--no-commit-header", "--format=%H%x00%ct%x00%an%x00%ae"]
+            shape = ["--no-walk", "--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%T%x00%ct%x00%an%x00%ae"]
             for line in self._git.run("rev-list", *shape, *unknown).split("\n"):
-                commit, date, name, email = line.split("\0")
-                self._origins[commit] = int(date or 0), Person(name, email) if name else self._committer
+                commit, tree, date, name, email = line.split("\0")
+                self._origins[commit] = _Origin(tree, int(date or 0), Person(name, email) if name else self._committer)
         return self._origins
 
     @cached_property
@@ -174,15 +145,18 @@ class Candidates:
         return Person(name, rest.partition(">")[0])
 
 
-def _landing(change: Change, batch: tuple[str, ...]) -> Landing:
-    return Landing(
-        number=change.number,
-        source=change.source or change.name,
-        title=change.title,
-        description=change.description,
-        author=change.author,
-        labels=change.labels,
-        approvers=change.approvers,
-        head=change.head,
-        batch=batch,
-    )
+def _landings(batches: Sequence[Sequence[Change]]) -> Iterator[Landing]:
+    for batch in batches:
+        names = tuple(str(change.number or change.name) for change in batch)
+        for change in batch:
+            yield Landing(
+                number=change.number,
+                source=change.source or change.name,
+                title=change.title,
+                description=change.description,
+                author=change.author,
+                labels=change.labels,
+                approvers=change.approvers,
+                head=change.head,
+                batch=names,
+            )

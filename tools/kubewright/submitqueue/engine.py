@@ -14,7 +14,8 @@ from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git
 from kubewright.repo.settings.queue import QueueSettings
 from kubewright.submitqueue.board import Job, Purpose
-from kubewright.submitqueue.candidates import Candidates, ConflictError, Person
+from kubewright.submitqueue.candidates import Candidates, ConflictError
+from kubewright.submitqueue.commits import Person
 from kubewright.submitqueue.dispatch import Dispatcher
 from kubewright.submitqueue.journal import Journal
 from kubewright.submitqueue.landing import land
@@ -62,9 +63,7 @@ class Engine:
                 raise QueueBusyError(f"another kubewright is running the queue of {base.name}") from None
             journal = resources.enter_context(contextlib.closing(Journal(directory)))
             journal.prepare()
-            self._ledger = Ledger(git, journal, Candidates(git, settings.method, committer), affected, clock)
-            journal.prune(self._ledger.state, clock())
-            self._ledger.save()
+            self._ledger = Ledger(git, journal, Candidates(git, settings.method, committer, clock), affected, clock)
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
@@ -86,6 +85,7 @@ class Engine:
         ledger = self._ledger
         with self._transaction() as dispatcher:
             self._adopt_settings()
+            ledger.journal.prune(ledger.state, ledger.clock())
             ledger.follow(self.base.tip())
             ledger.take({change.name: change for change in changes}, edits_count=self.runner.abilities.by_commit)
             dispatcher.collect()
@@ -103,10 +103,11 @@ class Engine:
             flakes=tuple(dispatcher.flakes),
         )
 
-    def retry(self, name: str) -> None:
-        """Forget a change's verdict, so that the next step takes it in again if it is offered."""
+    def retry(self, *names: str) -> None:
+        """Forget the verdicts of changes, so that the next step takes them in again if they are offered."""
         with self._transaction():
-            self._ledger.state.verdicts.pop(name, None)
+            for name in names:
+                self._ledger.state.verdicts.pop(name, None)
 
     def recheck(self) -> None:
         """Have the next step try a red base again, instead of waiting for the time to come."""
@@ -135,7 +136,8 @@ class Engine:
             if not getattr(settings, key):
                 raise UserError(f"{FILE_NAME}: queue.{key.replace('_', '-')} must be more than 0")
         if settings.method != self._method:
-            ledger.candidates, self._method = Candidates(ledger.git, settings.method, self._committer), settings.method
+            self._method = settings.method
+            ledger.candidates = Candidates(ledger.git, settings.method, self._committer, ledger.clock)
         identity = f"{settings.method}, {'lanes' if ledger.affected else 'one lane'}, {self.runner.abilities.identity}"
         if identity != ledger.state.header.runner:
             ledger.state.board.reset()

@@ -29,6 +29,9 @@ PRAGMA user_version = {VERSION};
 COMMIT;
 """
 _HISTORY_SECONDS = 90 * 24 * 3600
+# A run lists its targets, which can be thousands.
+_MOST_RUNS = 10_000
+_PRUNING_SECONDS = 3600
 
 Record = TypeVar("Record")
 
@@ -74,7 +77,8 @@ class Journal:
 
     def __init__(self, directory: str) -> None:
         self.path = os.path.join(directory, FILE_NAME)
-        self._saved: dict[tuple[str, Any], object] = {}
+        self._saved: dict[str, dict[Any, object]] = {}
+        self._pruned = 0.0
         with self._explained():
             self._database = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
             self.version: int = self._database.execute("PRAGMA user_version").fetchone()[0]
@@ -109,7 +113,7 @@ class Journal:
             state.board.entries, state.board.trials = read("entry", Entry), read("trial", Trial)
             state.waiting, state.runs = read("waiting", Waiting), read("run", Run)
             state.verdicts, state.flaky = read("verdict", Verdict), read("flaky", FlakyTarget)
-        self._saved = _rows(state)
+        self._saved = _tables(state)
         return state
 
     def save(self, state: State) -> None:
@@ -119,20 +123,13 @@ class Journal:
         cited |= {entry.red_group for entry in state.board.entries.values()}
         for number in state.runs.keys() - state.board.trials.keys() - cited:
             del state.runs[number]
-        rows = _rows(state)
-        gone = [(kind, json.dumps(key)) for kind, key in self._saved.keys() - rows.keys()]
-        changed = [
-            (kind, json.dumps(key), _encode(value))
-            for (kind, key), value in rows.items()
-            if self._saved.get((kind, key)) is not value
-        ]
+        tables = _tables(state)
         with self._explained():
-            if gone or changed:
-                self._database.executemany("DELETE FROM state WHERE kind = ? AND key = ?", gone)
-                upsert = "INSERT INTO state VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value"
-                self._database.executemany(upsert, changed)
+            for kind, table in tables.items():
+                if table != self._saved[kind]:
+                    self._write(kind, self._saved[kind], table)
             self._database.commit()
-        self._saved = rows
+        self._saved = tables
 
     def add_verdict(self, verdict: Verdict) -> None:
         self._query("INSERT INTO verdicts (at, value) VALUES (?, ?)", verdict.at, _encode(verdict))
@@ -142,9 +139,14 @@ class Journal:
         self._query(insert, run.finished, run.request.commit, _encode(run))
 
     def prune(self, state: State, now: float) -> None:
+        """Drop old history. It does so at most once an hour, however often it is asked."""
+        if 0 <= now - self._pruned < _PRUNING_SECONDS:
+            return
+        self._pruned = now
         state.flaky = {name: flaky for name, flaky in state.flaky.items() if flaky.last_seen > now - _HISTORY_SECONDS}
         for table in ("verdicts", "runs"):
             self._query(f"DELETE FROM {table} WHERE at < ?", now - _HISTORY_SECONDS)
+        self._query("DELETE FROM runs WHERE id <= (SELECT max(id) FROM runs) - ?", _MOST_RUNS)
 
     def verdicts(self, limit: int) -> list[Verdict]:
         """Newest first."""
@@ -159,6 +161,13 @@ class Journal:
 
     def has_tested(self, commit: str) -> bool:
         return bool(self._query("SELECT 1 FROM runs WHERE commit_id = ? LIMIT 1", commit))
+
+    def _write(self, kind: str, old: Mapping[Any, object], new: Mapping[Any, object]) -> None:
+        gone = [(kind, json.dumps(key)) for key in old.keys() - new.keys()]
+        changed = [(kind, json.dumps(key), _encode(value)) for key, value in new.items() if old.get(key) is not value]
+        self._database.executemany("DELETE FROM state WHERE kind = ? AND key = ?", gone)
+        upsert = "INSERT INTO state VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value"
+        self._database.executemany(upsert, changed)
 
     def _query(self, statement: str, *values: object) -> list[Any]:
         with self._explained():
@@ -176,7 +185,8 @@ class Journal:
             ) from None
 
 
-def _rows(state: State) -> dict[tuple[str, Any], object]:
+def _tables(state: State) -> dict[str, dict[Any, object]]:
+    """A copy of the records, by kind and key."""
     tables: dict[str, Mapping[Any, object]] = {
         "header": {0: state.header},
         "rates": {0: state.board.rates},
@@ -188,7 +198,7 @@ def _rows(state: State) -> dict[tuple[str, Any], object]:
         "verdict": state.verdicts,
         "flaky": state.flaky,
     }
-    return {(kind, key): value for kind, table in tables.items() for key, value in table.items()}
+    return {kind: dict(table) for kind, table in tables.items()}
 
 
 def _encode(record: object) -> str:

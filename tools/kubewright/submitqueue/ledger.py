@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from kubewright.repo.git import Git
+from kubewright.submitqueue.ancestry import already_in
 from kubewright.submitqueue.board import EVERYTHING
 from kubewright.submitqueue.candidates import Candidates, ConflictError
 from kubewright.submitqueue.journal import Journal
@@ -37,7 +38,7 @@ class Ledger:
             return
         self.note(tip=tip, paused=None)
         self.state.board.reset()
-        landed = self.candidates.already_in(tip, {waiting.change.head for waiting in self.state.waiting.values()})
+        landed = already_in(self.git, tip, {waiting.change.head for waiting in self.state.waiting.values()})
         self.merge(
             {entry: landed[head] for entry, w in self.state.waiting.items() if (head := w.change.head) in landed}
         )
@@ -61,7 +62,7 @@ class Ledger:
                 state.board.amend(entry, rank=_rank(state.waiting[entry]), urgent=new.priority > 0)
         known = state.verdicts.keys() | {waiting.change.name for waiting in state.waiting.values()}
         arrivals = [change for name, change in offered.items() if name not in known]
-        landed = self.candidates.already_in(state.header.tip, {change.head for change in arrivals})
+        landed = already_in(self.git, state.header.tip, {change.head for change in arrivals})
         now = self.clock()
         for change in arrivals:
             waiting = Waiting(change, places.get(change.name) or change.ready_at or now)
