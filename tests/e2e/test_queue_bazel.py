@@ -1,5 +1,6 @@
 """`queue run` with real Bazel."""
 
+import os
 from pathlib import Path
 
 from tests.support.bazel import LOAD, bazel_workspace
@@ -33,6 +34,15 @@ def test_each_kind_of_breakage_is_blamed_on_its_change_by_target(repo):
         }
         make_branches(repo, branches)
         result = repo.run("queue", "run", "--base", "main", "--format", "json", *branches)
+        # The work tree is due for renewal at the next run, and Bazel's outputs with it.
+        (note,) = Path(os.environ["KUBEWRIGHT_CACHE_DIR"]).glob("*/queue/main/1.outputs")
+        outputs = Path(note.read_text().strip())
+        assert (outputs / "execroot").is_dir() and any(note.with_name("bazel-cache").glob("cas/*/*"))
+        os.utime(note.with_suffix(".lock"), (0, 0))
+        repo.write({".git/kubewright/queue/main/trimmed": None, "kubewright.toml": "[queue]\ndisk-cache-gigabytes = 0"})
+        assert repo.run("queue", "run", "--base", "main", "--dry-run", "--test", "true", "does-not-load").status == 0
+        repo.write({"kubewright.toml": None})
+        assert not outputs.exists() and not any(note.with_name("bazel-cache").glob("cas/*/*"))
 
     report = result.json()
     reasons = {each["change"]: each["reason"] for each in report["rejected"]}

@@ -27,17 +27,24 @@ KINDS = {
 }
 
 
+class Gitlink(str):
+    """The commit that a submodule is pinned at."""
+
+
 def make_branches(repo, branches, parent="refs/heads/main^0", messages=None, date=1_700_000_000):
-    """Commit {branch: {path: text, or None to delete}} on top of a parent, without touching the work tree."""
+    """Commit {branch: {path: text, a Gitlink, or None to delete}} on top of a parent, with no work tree."""
     stream = []
     for name, files in branches.items():
         message = (messages or {}).get(name, f"Change {name}\n")
         stream.append(f"commit refs/heads/{name}\ncommitter contributor <contributor@example.com> {date} +0000\n")
         stream.append(f"data {len(message.encode())}\n{message}\n" + (f"from {parent}\n" if parent else ""))
         for path, text in files.items():
-            stream.append(
-                f"D {path}\n" if text is None else f"M 644 inline {path}\ndata {len(text.encode())}\n{text}\n"
-            )
+            if text is None:
+                stream.append(f"D {path}\n")
+            elif isinstance(text, Gitlink):
+                stream.append(f"M 160000 {text} {path}\n")
+            else:
+                stream.append(f"M 644 inline {path}\ndata {len(text.encode())}\n{text}\n")
     repo.git("fast-import", "--quiet", "--force", stdin="".join(stream))
 
 
@@ -90,7 +97,7 @@ class ToyCi:
         reach = self._reach(commit, target)
         return frozenset(line for line in self.files(commit) if _package(_path(line)) in (None, *reach))
 
-    def affected(self, commit, paths):
+    def affected(self, base, commit, paths):
         changed = {_package(PurePosixPath(path)) for path in paths}
         return EVERYTHING if None in changed else frozenset(p for p in PACKAGES if changed & self._reach(commit, p))
 

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import os
 import signal
 import sys
 import tempfile
@@ -24,6 +23,7 @@ from kubewright.submitqueue.engine import Engine, QueueBusyError
 from kubewright.submitqueue.journal import state_directory
 from kubewright.submitqueue.records import Step, Verdict
 from kubewright.submitqueue.runners.local import LocalTests
+from kubewright.submitqueue.runners.storage import scratch_directory
 
 _POLL_SECONDS = 0.02
 _LOOK_SECONDS = 2
@@ -41,8 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.dry_run:
         branch.require_clean_checkout()
     base: BaseBranch = RehearsedBranch(branch) if arguments.dry_run else branch
-    scratch = os.path.join(workspace.cache.make_directory(), "queue", os.path.basename(directory))
-    tests = LocalTests(git, settings, workspace.config.get(BazelSettings), directory, scratch)
+    tests = LocalTests(git, settings, workspace.config.get(BazelSettings), directory, scratch_directory(git, directory))
     with contextlib.ExitStack() as stack:
         journal = stack.enter_context(tempfile.TemporaryDirectory()) if arguments.dry_run else directory
         open_engine = partial(Engine, git, base, tests.runner, journal, settings, affected=tests.affected)

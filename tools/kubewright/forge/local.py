@@ -14,13 +14,19 @@ from kubewright.repo.git import Git, GitError
 from kubewright.repo.paths import directories_of
 
 _MOVE = 'git update-ref -m "kubewright queue" "$1" "$3" "$2"'
-_MOVE_WITH_CHECKOUT = f'{_MOVE} && git read-tree -m -u "$2" "$3"'
+_MOVE_WITH_CHECKOUT = f'{_MOVE} && git read-tree --no-recurse-submodules -m -u "$2" "$3"'
 
 
 def branch_heads(git: Git, *namespaces: str) -> dict[str, str]:
     """The commit of each full ref name under the namespaces."""
     lines = git.run("for-each-ref", "--format=%(refname) %(objectname)", *namespaces).split("\n")
     return dict(line.split(" ") for line in lines if line)
+
+
+def _has_uncommitted_changes(checkout: Git) -> bool:
+    """A clean submodule at another commit is none. Landing leaves them so, as `git merge` does."""
+    entries = checkout.paths("--no-optional-locks", "status", "--porcelain=v2", "-z", "--untracked-files=no")
+    return any(not entry.startswith("1 .M SC.") for entry in entries)
 
 
 def _untracked_in_the_way(checkout: Git, old: str, new: str) -> str | None:
@@ -62,7 +68,7 @@ class LocalBranch:
         self.tip()
         self._require_no_rebase()
         checkout = self._checkout()
-        if checkout and checkout.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
+        if checkout and _has_uncommitted_changes(checkout):
             raise UserError(
                 f"{checkout.repo.working_dir}: {self.name} is checked out here with uncommitted changes; "
                 "commit or stash them, or switch to another branch"
@@ -101,7 +107,7 @@ class LocalBranch:
             if commits[1:] == [self._git.commit(self._ref)] and (checkout := self._checkout()):
                 self._refresh(checkout)
                 try:
-                    checkout.run("read-tree", "-m", "-u", *commits)
+                    checkout.run("read-tree", "--no-recurse-submodules", "-m", "-u", *commits)
                 except GitError as error:
                     raise UserError(
                         f"{checkout.repo.working_dir}: {self.name} has moved, but its checkout could not follow: "
@@ -117,7 +123,7 @@ class LocalBranch:
             raise UserError(f"{os.path.join(root, path)}: landing would overwrite this untracked file; {advice}")
         self._refresh(checkout)
         try:
-            checkout.run("read-tree", "-n", "-m", "-u", old, new)
+            checkout.run("read-tree", "--no-recurse-submodules", "-n", "-m", "-u", old, new)
         except GitError as error:
             raise UserError(
                 f"{root}: the checkout of {self.name} is in the way: {error.stderr.strip()}; {advice}"

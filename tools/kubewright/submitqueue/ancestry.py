@@ -14,7 +14,7 @@ _MOST_TO_MEET = 100
 class SharedHistory:
     """What each head of a stack has in common with the base and the heads before it.
 
-    A commit with just that for its parents gives a merge the same merge bases as the real stack would. It spares git a
+    A stand-in commit with just that for parents gives the same merge bases as the real stack would. It spares git a
     walk over all that has landed since the head's fork, for every head, and it shows git what squashes have hidden.
     """
 

@@ -16,6 +16,8 @@ from kubewright.submitqueue.records import Change
 _REMEMBERED = 4096
 _USAGE_STATUS = 129
 _CLOCK_SKEW_SECONDS = 300
+# Git looks for merge bases newest first, and would walk the whole history before it came to an old stand-in.
+_STAND_IN_DATE = 2**32 - 1
 
 
 class ConflictError(Exception):
@@ -100,7 +102,8 @@ class Candidates:
             if lineage not in self._trees:
                 ours = base
                 if self._squash or position:
-                    ours = write(Commit(tree, history.before(position), "", 0, self._committer, self._committer))
+                    people = self._committer, self._committer
+                    ours = write(Commit(tree, history.before(position), "", _STAND_IN_DATE, *people))
                 self._trees[lineage] = self._merge(ours, change)
             yield (tree := self._trees[lineage])
 

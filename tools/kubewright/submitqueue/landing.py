@@ -70,7 +70,7 @@ def _fresh_commits(ledger: Ledger, entries: Sequence[int]) -> list[str]:
     def reached_since(other: str) -> frozenset[str]:
         if not (paths := ledger.git.changed_between(other, commits[-1])):
             return frozenset()
-        return ledger.affected(commits[-1], paths) if ledger.affected else EVERYTHING
+        return ledger.affected(tip, commits[-1], paths) if ledger.affected else EVERYTHING
 
     unproven = reached_since(tip)
     for trial in reversed(ledger.state.board.trials.values()):

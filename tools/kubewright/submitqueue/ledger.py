@@ -113,7 +113,7 @@ class Ledger:
             except ConflictError as conflict:
                 self._settle(waiting, reason=self._explain(conflict), conflicts=conflict.paths)
                 return
-            targets = self.affected(commit, self.git.changed_between(tip, commit))
+            targets = self.affected(tip, commit, self.git.changed_between(tip, commit))
         self.state.waiting[self.state.board.admit(targets, _rank(waiting), waiting.change.priority > 0)] = waiting
 
     def _explain(self, conflict: ConflictError) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-Affected = Callable[[str, Sequence[str]], frozenset[str]]
-"""Given a commit and some changed paths, the targets of that commit that they can reach; EVERYTHING if unsure."""
+Affected = Callable[[str, str, Sequence[str]], frozenset[str]]
+"""Given the base, a commit on it and changed paths, the commit's targets that they can reach; EVERYTHING if unsure."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,11 @@ class Request:
     """Seconds. The runner reports a run that takes longer as failed, and says so in the summary."""
     changes: tuple[str, ...] = ()
     """The names of the changes in the commit. With none, it is the base that is being tested."""
+
+    @property
+    def base(self) -> str:
+        """A revision for the base that it stands on. Each change adds one commit."""
+        return f"{self.commit}~{len(self.changes)}"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import fcntl
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 
 from kubewright.notes.check import check_commits, usual_base
 from kubewright.repo.errors import UserError
@@ -36,18 +35,17 @@ def _verify_commit(workspace: Workspace, commit: str, old: str) -> list[Finding]
 
 def _verify_copy(workspace: Workspace, commit: str) -> list[Finding]:
     """The copy stays in the cache with an index of its own, so that the next push only brings it up to date."""
+    from kubewright.forge.submodules import Project
+    from kubewright.forge.worktree import export
+
     home = os.path.join(workspace.cache.make_directory(), "pushed")
     # Some rules are named after the root directory.
     tree = os.path.join(home, "tree", os.path.basename(workspace.root))
     os.makedirs(tree, exist_ok=True)
     with open(os.path.join(home, "lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        index = os.path.join(home, "index")
-        # A killed run may have left git's own lock, and nobody else can hold that now.
-        with suppress(FileNotFoundError):
-            os.unlink(f"{index}.lock")
-        environment = {"GIT_INDEX_FILE": index, "GIT_WORK_TREE": tree, "GIT_LFS_SKIP_SMUDGE": "1"}
-        settings = ("-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
-        workspace.git.run(*settings, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit, env=environment)
-        workspace.git.run(*settings, "clean", "-dfxq", env=environment)
+        # Only the main branch may name addresses. What is pushed, and its parent, may be somebody's pull request.
+        base = usual_base(workspace.git, commit) or ""
+        project = Project.top(workspace.git, "" if base.endswith("^") else base, os.path.join(home, "submodules"))
+        export(project, commit, tree, os.path.join(home, "records"), {"GIT_LFS_SKIP_SMUDGE": "1"})
         return verify(Workspace(tree))

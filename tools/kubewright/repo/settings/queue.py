@@ -25,6 +25,9 @@ class QueueSettings(NamedTuple):
     disk_cache: bool = True
     """Whether to give Bazel a disk cache for all runs to share, unless .bazelrc or bazel.flags names one."""
 
+    disk_cache_gigabytes: float = 10
+    """What that cache is trimmed to, for all of a repository's queues together. The least recently used goes first."""
+
     remote_cache: str = ""
     """The address of a remote cache for Bazel, such as "grpcs://cache.example.com"."""
 

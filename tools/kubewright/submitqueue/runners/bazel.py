@@ -8,18 +8,23 @@ import contextlib
 import os
 import re
 import shutil
+import subprocess
 from urllib.parse import quote
 
 from kubewright.bazel import results
-from kubewright.bazel.client import Bazel
+from kubewright.bazel.client import Bazel, find_command
 from kubewright.bazel.results import Status, TargetResult
 from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.settings.bazel import BazelSettings
+from kubewright.repo.writes import write_file
 from kubewright.submitqueue.board import WHOLE
 from kubewright.submitqueue.runner import Failure, Outcome
-from kubewright.submitqueue.runners.supervisor import Assignment
+from kubewright.submitqueue.runners.supervisor import OUTPUTS_SUFFIX, Assignment
 
 _MAX_LOGS = 50
+# Bazel's status when a cache has dropped a file that it still counted on. The next command builds it again.
+_EVICTED = 39
+_INFO_SECONDS = 60
 
 
 def package_of(label: str) -> str:
@@ -39,25 +44,41 @@ def perform(assignment: Assignment) -> Outcome:
         flags += assignment.options["disk_cache"]
     bazel = Bazel(assignment.tree, settings)
     result = bazel.test(patterns, flags, log=assignment.log, timeout=request.timeout, cancel=assignment.cancel)
+    if not assignment.cancel.is_set():
+        _note_output_base(assignment.tree, settings)
+    return _outcome(result, assignment, absent)
+
+
+def _outcome(result: results.Result, assignment: Assignment, absent: set[str]) -> Outcome:
     flaky = _with_logs([target for target in result.targets.values() if target.status is Status.FLAKY], assignment)
     if result.passed:
         return Outcome(True, log=assignment.log, flaky=flaky)
     failures = _with_logs(result.failures, assignment)
     if result.outcome is results.Outcome.FAILED and not failures:
         # Bazel's events say nothing at all of a package whose BUILD file it cannot read.
-        silent = sorted(request.targets - absent - {WHOLE, *map(package_of, result.targets)})
+        silent = sorted(assignment.request.targets - absent - {WHOLE, *map(package_of, result.targets)})
         failures = tuple(Failure(package, assignment.log) for package in silent)
         return Outcome(False, failures, "does not load", assignment.log, frozenset(absent), flaky)
     if result.outcome is not results.Outcome.FAILED:
         timed_out = result.outcome is results.Outcome.TIMED_OUT
         summary = assignment.timed_out if timed_out else f"Bazel ended with status {result.exit_code}"
-        return Outcome(False, failures, summary, assignment.log, frozenset(absent), flaky)
+        return Outcome(False, failures, summary, assignment.log, frozenset(absent), flaky, result.exit_code == _EVICTED)
     fine = {target.label for target in result.targets.values() if target.status in (Status.PASSED, Status.FLAKY)}
     passes = {*map(package_of, fine)} - {*map(package_of, result.targets.keys() - fine)}
     summary = {Status.TIMED_OUT: "timed out", Status.FAILED_TO_BUILD: "does not build"}.get(
         result.failures[0].status, ""
     )
     return Outcome(False, failures, summary, assignment.log, frozenset(passes | absent), flaky)
+
+
+def _note_output_base(tree: str, settings: BazelSettings) -> None:
+    """Bazel keeps it outside the tree, and it has to be deleted with the tree."""
+    if not os.path.exists(note := f"{tree}{OUTPUTS_SUFFIX}"):
+        command = [*find_command(tree, settings), *settings.startup_flags, "info", "output_base"]
+        with contextlib.suppress(subprocess.SubprocessError):
+            write_file(
+                note, subprocess.run(command, cwd=tree, capture_output=True, check=True, timeout=_INFO_SECONDS).stdout
+            )
 
 
 def _names_disk_cache(tree: str, settings: BazelSettings) -> bool:

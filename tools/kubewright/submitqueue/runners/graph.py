@@ -4,6 +4,7 @@ import fcntl
 import os
 from collections.abc import Sequence
 
+from kubewright.forge.submodules import Project
 from kubewright.forge.worktree import check_out
 from kubewright.index.affected import affected
 from kubewright.index.tree import Index
@@ -12,18 +13,20 @@ from kubewright.repo.git import Git
 from kubewright.repo.workspace import Workspace
 from kubewright.submitqueue.board import EVERYTHING, WHOLE
 from kubewright.submitqueue.runners.bazel import package_of
+from kubewright.submitqueue.runners.storage import GRAPH, SUBMODULES
 
 
 class PackageGraph:
-    def __init__(self, git: Git, directory: str) -> None:
-        self._git, self._directory = git, directory
+    def __init__(self, git: Git, scratch: str) -> None:
+        self._git, self._directory = git, os.path.join(scratch, GRAPH)
+        self._downloads = os.path.join(scratch, SUBMODULES)
 
-    def affected(self, commit: str, paths: Sequence[str]) -> frozenset[str]:
+    def affected(self, base: str, commit: str, paths: Sequence[str]) -> frozenset[str]:
         os.makedirs(os.path.dirname(self._directory), exist_ok=True)
         with open(f"{self._directory}.lock", "a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            check_out(self._git, commit, self._directory)
             try:
+                check_out(Project.top(self._git, base, self._downloads), commit, self._directory)
                 index = Index(Workspace(self._directory))
                 answer = affected(index, paths)
             except UserError:

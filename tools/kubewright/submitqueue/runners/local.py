@@ -12,6 +12,7 @@ from kubewright.repo.settings.queue import QueueSettings
 from kubewright.submitqueue.runner import Abilities, Affected
 from kubewright.submitqueue.runners import bazel, command
 from kubewright.submitqueue.runners.processes import ProcessRunner
+from kubewright.submitqueue.runners.storage import DISK_CACHE, Storage
 
 
 class LocalTests:
@@ -45,21 +46,25 @@ class LocalTests:
                 find_command(scratch, bazel_settings, environment)
             abilities = Abilities(f"bazel: {bazel_settings}", reruns=True, selective=True)
             module, options = bazel.__name__, {"settings": bazel_settings, **_cache_flags(settings, scratch)}
-            self.affected = PackageGraph(git, os.path.join(scratch, "graph")).affected
+            self.affected = PackageGraph(git, scratch).affected
         order = {"module": module, "options": options}
-        self.runner = ProcessRunner(git, abilities, order, state, scratch, environment)
+        self._storage = Storage(git, state, scratch, settings.disk_cache_gigabytes * 1e9, self._stop_server)
+        self.runner = ProcessRunner(git, abilities, order, self._storage, environment)
 
     def shut_down(self) -> None:
         """Stop the Bazel servers that runs have left. Call it only when nothing is running."""
         if self.affected:
-            for tree in self.runner.work_trees():
-                with contextlib.suppress(UserError):
-                    Bazel(tree, self._bazel_settings, self._environment).shutdown()
+            for tree in self._storage.work_trees():
+                self._stop_server(tree)
+
+    def _stop_server(self, tree: str) -> None:
+        with contextlib.suppress(UserError):
+            Bazel(tree, self._bazel_settings, self._environment).shutdown()
 
 
 def _cache_flags(settings: QueueSettings, scratch: str) -> dict[str, list[str]]:
     remote = {"remote_cache": settings.remote_cache, "remote_executor": settings.remote_executor}
     return {
         "flags": [f"--{flag}={value}" for flag, value in remote.items() if value],
-        "disk_cache": [f"--disk_cache={scratch}/bazel-cache"] if settings.disk_cache else [],
+        "disk_cache": [f"--disk_cache={scratch}/{DISK_CACHE}"] if settings.disk_cache else [],
     }

@@ -7,23 +7,24 @@ and no process id is ever stored.
 import fcntl
 import json
 import os
-import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Mapping
 from itertools import count
 from typing import Any, TextIO
 
 import msgspec
 
+from kubewright.forge.submodules import Project
 from kubewright.forge.worktree import check_out
+from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git
 from kubewright.submitqueue.runner import Abilities, Outcome, Request
 from kubewright.submitqueue.runners.command import end_strays
-from kubewright.submitqueue.runners.supervisor import CANCEL, ORDER, OUTCOME
+from kubewright.submitqueue.runners.storage import SUBMODULES, Storage, try_lock
+from kubewright.submitqueue.runners.supervisor import ALIVE, CANCEL, LOG, ORDER, OUTCOME, leave_outcome
 
-_KEPT_SECONDS = 14 * 24 * 3600
+_MAX_SUMMARY = 400
 # Isolated, so that nothing in a candidate or in its environment is imported.
 _SUPERVISOR = (
     "import sys; sys.path[:] = sys.argv[2:]; from kubewright.submitqueue.runners import supervisor; "
@@ -34,66 +35,68 @@ _GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"
 
 
 class ProcessRunner:
-    """`order` says what the supervisor is to do. Logs go below `state`, and work trees below `scratch`."""
+    """`order` says what the supervisor is to do."""
 
     def __init__(
         self,
         git: Git,
         abilities: Abilities,
         order: Mapping[str, Any],
-        state: str,
-        scratch: str,
+        storage: Storage,
         environment: Mapping[str, str] | None,
     ) -> None:
         self.abilities = abilities
-        self._git, self._order = git, order
-        self._runs, self._scratch = os.path.join(os.path.abspath(state), "runs"), os.path.abspath(scratch)
+        self._git, self._order, self._storage = git, order, storage
         given = os.environ if environment is None else environment
         self._environment = {name: value for name, value in given.items() if name not in _GIT_LOCATIONS}
         self._children: list[subprocess.Popen[bytes]] = []
 
     def start(self, request: Request) -> str:
-        directory = os.path.join(self._runs, request.id)
+        directory = self._storage.run_directory(request.id)
         os.makedirs(directory, exist_ok=True)
-        self._prune()
-        alive = _try_lock(os.path.join(directory, "alive"))
+        alive = try_lock(os.path.join(directory, ALIVE))
         if not alive:
             return request.id
         with alive:
+            self._storage.trim()
             if not os.path.exists(os.path.join(directory, OUTCOME)):
                 self._launch(request, directory, alive)
         return request.id
 
     def poll(self, handle: str) -> Outcome | None:
         self._children = [child for child in self._children if child.poll() is None]
-        directory = os.path.join(self._runs, os.path.basename(handle))
+        directory = self._storage.run_directory(handle)
         try:
-            if not (alive := _try_lock(os.path.join(directory, "alive"))):
+            if not (alive := try_lock(os.path.join(directory, ALIVE))):
                 return None
             with alive, open(os.path.join(directory, OUTCOME), encoding="ascii") as file:
                 return msgspec.convert(json.load(file), Outcome)
         except FileNotFoundError:
             end_strays(handle)
-            return Outcome(False, summary="it ended without a result", log=os.path.join(directory, "log"), lost=True)
+            return Outcome(False, summary="it ended without a result", log=os.path.join(directory, LOG), lost=True)
 
     def cancel(self, handle: str) -> None:
         """Waits until the run has ended, so that the next one gets its warm work tree."""
-        directory = os.path.join(self._runs, os.path.basename(handle))
+        directory = self._storage.run_directory(handle)
         if os.path.isdir(directory):
-            with open(os.path.join(directory, CANCEL), "w"), open(os.path.join(directory, "alive"), "a") as alive:
+            with open(os.path.join(directory, CANCEL), "w"), open(os.path.join(directory, ALIVE), "a") as alive:
                 fcntl.flock(alive, fcntl.LOCK_EX)
 
-    def work_trees(self) -> list[str]:
-        """Those that runs have used."""
-        names = os.listdir(self._scratch) if os.path.isdir(self._scratch) else []
-        return [os.path.join(self._scratch, name) for name in sorted(names) if name.isdigit()]
-
     def _launch(self, request: Request, directory: str, alive: TextIO) -> None:
-        os.makedirs(self._scratch, exist_ok=True)
-        trees = (os.path.join(self._scratch, str(number)) for number in count(1))
-        tree, claim = next((tree, claim) for tree in trees if (claim := _try_lock(f"{tree}.lock")))
-        with claim, open(os.path.join(directory, "log"), "ab") as log:
-            check_out(self._git, request.commit, tree)
+        scratch = self._storage.scratch
+        os.makedirs(scratch, exist_ok=True)
+        trees = (os.path.join(scratch, str(number)) for number in count(1))
+        tree, claim = next((tree, claim) for tree in trees if (claim := try_lock(f"{tree}.lock")))
+        with claim, open(os.path.join(directory, LOG), "ab") as log:
+            try:
+                check_out(Project.top(self._git, request.base, os.path.join(scratch, SUBMODULES)), request.commit, tree)
+            except UserError as error:
+                # As a failed run, it is traced to the change that causes it, or to the base.
+                log.write(os.fsencode(f"kubewright: {error}\n"))
+                leave_outcome(
+                    directory, Outcome(False, summary=" ".join(str(error).split())[:_MAX_SUMMARY], log=log.name)
+                )
+                return
             order = {**self._order, "tree": tree, "request": msgspec.to_builtins(request)}
             with open(os.path.join(directory, ORDER), "w", encoding="ascii") as file:
                 json.dump(order, file)
@@ -109,20 +112,3 @@ class ProcessRunner:
                 start_new_session=True,
             )
         self._children.append(child)
-
-    def _prune(self) -> None:
-        oldest = time.time() - _KEPT_SECONDS
-        for entry in list(os.scandir(self._runs)):
-            if entry.stat().st_mtime < oldest:
-                shutil.rmtree(entry.path, ignore_errors=True)
-
-
-def _try_lock(path: str) -> TextIO | None:
-    """The file, locked until every copy of its descriptor is closed; None if another holds it."""
-    file = open(path, "a")  # noqa: SIM115
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        file.close()
-        return None
-    return file

@@ -14,7 +14,10 @@ from kubewright.repo.errors import UserError
 from kubewright.repo.writes import write_file
 from kubewright.submitqueue.runner import Outcome, Request
 
-ORDER, CANCEL, OUTCOME = "order.json", "cancel", "outcome.json"
+ORDER, ALIVE, LOG, CANCEL, OUTCOME = "order.json", "alive", "log", "cancel", "outcome.json"
+OUTPUTS_SUFFIX = ".outputs"
+"""Of the file beside a work tree that says where Bazel keeps its outputs."""
+_MAX_LOG_BYTES = 1 << 30
 
 
 class Assignment(NamedTuple):
@@ -29,7 +32,11 @@ class Assignment(NamedTuple):
 
     @property
     def log(self) -> str:
-        return os.path.join(self.directory, "log")
+        return os.path.join(self.directory, LOG)
+
+    @property
+    def flooded(self) -> bool:
+        return os.path.getsize(self.log) > _MAX_LOG_BYTES
 
     @property
     def timed_out(self) -> str:
@@ -48,15 +55,20 @@ def main(directory: str) -> None:
         outcome: Outcome = import_module(order["module"]).perform(assignment)
     except UserError as error:
         outcome = Outcome(False, summary=str(error), log=assignment.log)
-    # A run that was told to stop, as at a shutdown, says nothing about the code.
-    if not assignment.cancel.is_set():
-        with contextlib.suppress(FileNotFoundError):
-            write_file(
-                os.path.join(directory, OUTCOME), json.dumps(dataclasses.asdict(outcome), default=sorted).encode()
-            )
+    with contextlib.suppress(FileNotFoundError):
+        # A run that was told to stop, as at a shutdown, says nothing about the code.
+        if not assignment.cancel.is_set():
+            leave_outcome(directory, outcome)
+        elif assignment.flooded:
+            leave_outcome(directory, Outcome(False, summary="it printed more than 1 GiB", log=assignment.log))
+
+
+def leave_outcome(directory: str, outcome: Outcome) -> None:
+    write_file(os.path.join(directory, OUTCOME), json.dumps(dataclasses.asdict(outcome), default=sorted).encode())
 
 
 def _watch(assignment: Assignment) -> None:
-    while os.path.isdir(assignment.directory) and not os.path.exists(os.path.join(assignment.directory, CANCEL)):
-        time.sleep(0.05)
+    with contextlib.suppress(FileNotFoundError):
+        while not assignment.flooded and not os.path.exists(os.path.join(assignment.directory, CANCEL)):
+            time.sleep(0.05)
     assignment.cancel.set()
