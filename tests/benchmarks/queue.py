@@ -1,13 +1,12 @@
-"""Holds the submit queue's planner to its targets in simulation, and times planning and the engine.
+"""Holds the submit queue's planner to its targets in simulation, and times each of its commands."""
 
-Usage: python -m tests.benchmarks.queue [REPOSITORY]; with a repository, its history is replayed as well.
-"""
-
+import argparse
 import random
 import sys
 import tempfile
 import time
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from kubewright.repo.workspace import Workspace
@@ -26,6 +25,7 @@ from tests.support.scratch import Scratch
 # None of these seeds was used to tune the planner.
 SEEDS, CHANGES = range(1001, 1013), 1000
 TOLERANCE = 1.05
+PARTS = ("targets", "few", "many", "squash", "stacked", "simulate", "real", "replay")
 COLUMNS = ["CI", "Workers", *RIVALS, OURS, "Noise"]
 
 
@@ -105,40 +105,112 @@ def planning():
     print_table(["Targets", "Targets a change", "Slowest of 30 plans (CPU ms)"], rows)
 
 
-def real_git():
-    rows = []
-    for count, broken in ((32, {7, 23}), (500, {7, 123, 256, 400, 499})):
-        with tempfile.TemporaryDirectory() as directory:
-            repo = Scratch(Path(directory, "repo"))
-            make_branches(repo, {"main": {"README": ""}}, parent=None)
-            repo.git("reset", "--hard")
-            branches = {f"b{n}": {f"{'bad' if n in broken else 'good'}-{n}": ""} for n in range(count)}
-            make_branches(repo, branches)
-            test = f"echo >> {directory}/runs; ! ls bad-*"
-            command = [sys.executable, "-m", "kubewright", "queue", "run", "--base", "main", "--test", test, *branches]
-            environment = {"KUBEWRIGHT_CACHE_DIR": f"{directory}/cache"}
-            cost = time_once(Contender(command, repo.root, env=environment, statuses=(1,)))
-            runs = len(Path(directory, "runs").read_text())
-            rows.append([str(count), str(len(broken)), str(runs), f"{cost.cpu:.1f}", f"{cost.wall:.1f}"])
-    print_table(["Branches", "Broken", "Test runs", "CPU (s)", "Wall (s)"], rows)
-
-
-def main():
+def simulation(repository):
     print("Changes merged an hour, with a backlog of 100. The rivals are models, and rerun no single targets.\n")
     throughput(Workload(ci, workers) for ci in Ci for workers in (1, 4, 16))
     for title, table in (
         ("Minutes to merge under light load", light_load),
         ("One run in ten flaky, 4 workers", flakiness),
         ("Planning for 1,000 waiting changes", planning),
-        ("`queue run` on real git, with an instant test and one worker", real_git),
     ):
         print(f"\n{title}\n")
         table()
-    for path in sys.argv[1:]:
-        past = replay(Workspace(path), 200, 20)
-        print(f"\nChanges merged an hour, replaying {len(past.footprints)} commits of {path}\n")
+    if repository:
+        past = replay(Workspace(str(repository)), 200, 20)
+        print(f"\nChanges merged an hour, replaying {len(past.footprints)} commits of {repository}\n")
         workload = Workload(groups=past.groups, footprints=past.footprints)
         throughput((replace(workload, workers=workers) for workers in (1, 4, 16)), targets=False)
+
+
+def timed(title, repo, *arguments, runs=""):
+    command = [sys.executable, "-m", "kubewright", "queue", *map(str, arguments)]
+    environment = {"KUBEWRIGHT_CACHE_DIR": str(repo.root.with_name("cache"))}
+    cost = time_once(Contender(command, repo.root, env=environment, statuses=(0, 1)))
+    return [
+        title,
+        str(len(runs.read_text())) if runs else "",
+        f"{cost.cpu:.2f}",
+        f"{cost.wall:.1f}",
+        f"{cost.megabytes:.0f}",
+    ]
+
+
+def new_repository(directory, source):
+    """With a branch main that is checked out: of one file, or of the HEAD of `source`."""
+    repo = Scratch(Path(directory, "repo"), git=not source)
+    if source:
+        repo.git("clone", "--quiet", "--shared", "--no-checkout", str(source), ".")
+        repo.git("checkout", "--quiet", "-B", "main")
+    else:
+        make_branches(repo, {"main": {"README": ""}}, parent=None)
+        repo.git("reset", "--hard")
+    return repo
+
+
+def run_branches(title, count, *options, broken=(), stacked=False, bazel=False, source=None):
+    """Rows for `queue run` with an instant test and one worker, and for `queue status` after it."""
+    with tempfile.TemporaryDirectory() as directory:
+        repo, runs = new_repository(directory, source), Path(directory, "runs")
+        folders = repo.git("ls-tree", "-r", "-d", "--name-only", "main").splitlines() or [f"d{n}" for n in range(50)]
+        places = {
+            n: f"bad-{n}" if n in broken else f"{folders[n * 97 % len(folders)]}/new-{n}.go" for n in range(count)
+        }
+        branches = {f"b{n}": {path: ""} for n, path in places.items()}
+        if stacked:
+            for below, name in pairwise(["main", *branches]):
+                make_branches(repo, {name: branches[name]}, f"refs/heads/{below}^0")
+        else:
+            make_branches(repo, branches)
+        test = ("--test", f"echo >> {runs}; ! ls bad-*")
+        if bazel:
+            # Bazel's own time is left out, so this is the cost of the checkouts and of the build graph.
+            repo.write({"kubewright.toml": f'[bazel]\ncommand = ["sh", "-c", "test $0 != test || echo >> {runs}"]\n'})
+            test = ()
+        title = f"{count:,} {title}, {len(broken)} broken"
+        run = timed(f"`run`: {title}", repo, "run", "--base", "main", *test, *options, *branches, runs=runs)
+        assert repo.git("rev-list", "--first-parent", "--count", "main", "^b0~") == str(count - len(broken))
+        return [run, timed("`status`, with all of that history", repo, "status", "--history", count)]
+
+
+def simulate(size, repository):
+    with tempfile.TemporaryDirectory() as directory:
+        repo = new_repository(directory, repository)
+        if repository:
+            return [timed(f"`simulate --history {200 * size}`", repo, "simulate", "--history", 200 * size)]
+        sizes = (("--changes", 600 * size), ("--backlog", min(100 * size, 1000)))
+        return [timed(f"`simulate {option} {value}`", repo, "simulate", option, value) for option, value in sizes]
+
+
+def commands(size, repository, only):
+    many, one_in_100 = 500 * size, range(7, 500 * size, 100)
+    parts = {
+        "few": lambda: run_branches("branches", 32 * size, broken=range(7, 32 * size, 16)),
+        "many": lambda: run_branches("branches", many, broken=one_in_100),
+        "squash": lambda: run_branches("squashed branches", 50 * size, "--method=squash", broken=one_in_100[:1]),
+        "stacked": lambda: run_branches("branches in one stack", 50 * size, stacked=True),
+        "simulate": lambda: simulate(size, None),
+    }
+    if repository:
+        parts["real"] = lambda: [
+            *run_branches(f"branches of {repository.name}", 32 * size, broken=(7, 23), source=repository),
+            *run_branches("branches, by its build graph", 32 * size, bazel=True, source=repository),
+        ]
+        parts["replay"] = lambda: simulate(size, repository)
+    rows = [row for name, part in parts.items() if name in only for row in part()]
+    print_table(["Command", "Test runs", "CPU (s)", "Wall (s)", "Peak (MB)"], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repository", nargs="?", type=Path, help="a Bazel workspace to queue on and to replay as well")
+    parser.add_argument("--size", type=int, default=1, help="how many times the usual input the commands get")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    arguments = parser.parse_args()
+    repository = arguments.repository and arguments.repository.resolve()
+    if "targets" in arguments.only:
+        simulation(repository)
+        print()
+    commands(arguments.size, repository, arguments.only)
 
 
 if __name__ == "__main__":

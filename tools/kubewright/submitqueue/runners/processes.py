@@ -25,10 +25,11 @@ from kubewright.submitqueue.runners.storage import SUBMODULES, Storage, try_lock
 from kubewright.submitqueue.runners.supervisor import ALIVE, CANCEL, LOG, ORDER, OUTCOME, leave_outcome
 
 _MAX_SUMMARY = 400
-# Isolated, so that nothing in a candidate or in its environment is imported.
+# Isolated, so that nothing in a candidate or in its environment is imported. Collecting garbage and tidying up at the
+# end would add a fifth to its cost.
 _SUPERVISOR = (
-    "import sys; sys.path[:] = sys.argv[2:]; from kubewright.submitqueue.runners import supervisor; "
-    "supervisor.main(sys.argv[1])"
+    "import gc, os, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
+    "from kubewright.submitqueue.runners import supervisor; supervisor.main(sys.argv[1]); os._exit(0)"
 )
 # These would point a test's git commands at the user's repository.
 _GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
