@@ -1,8 +1,11 @@
-"""Times `kubewright imports` beside `gofmt -l`: `python -m tests.benchmarks.imports [REPOSITORY [OLD_DIR NEW_DIR]]`.
+"""Times every `kubewright imports` command beside `gofmt -l`.
+
+    python -m tests.benchmarks.imports [REPOSITORY [OLD_DIR NEW_DIR]] [--scale N] [--runs N]
 
 A repository that is given is copied first. Without directories, a package with hundreds of importers is moved.
 """
 
+import argparse
 import os
 import random
 import shutil
@@ -46,11 +49,11 @@ func Sync{number}(pods []string, wanted int) (int, error) {{
 }}"""
 
 
-def generate(root):
-    """A repository of Kubernetes's size: 9,000 Go files of 8 KB in 2,250 packages, with BUILD files and fences."""
+def generate(root, scale):
+    """At scale 1, Kubernetes's size: 9,000 Go files of 8 KB in 2,250 packages, with BUILD files and fences."""
     chance, files, packages = random.Random(0), staged_modules(), []
-    for number in range(2250):
-        home, module = (API, "example.io/api") if number < 700 else ("pkg", f"{MAIN}/pkg")
+    for number in range(2250 * scale):
+        home, module = (API, "example.io/api") if number < 700 * scale else ("pkg", f"{MAIN}/pkg")
         place = f"group{number // 30}/p{number}"
         for file in range(4):
             imports = {packages[int(len(packages) * chance.random() ** 3)] for _ in range(8 if packages else 0)}
@@ -70,18 +73,18 @@ def git(root, *arguments):
     subprocess.run(["git", *identity, *arguments], cwd=root, check=True)
 
 
-def survey(root):
-    """A package with about 300 importing files, a wrong import for each of 300 files, and a file to edit."""
+def survey(root, size):
+    """A package with about `size` importing files, a wrong import for each of as many files, and a file to edit."""
     index = Index(Workspace(str(root)))
     graph = Graph(index, discover(Inputs(index)))
     packages = [directory for directory in index.walk() if directory in graph.nodes(directory)]
     steps = [step for package in packages for places in graph.imports(package).values() for step in places]
     steps = [(step, target) for step in steps if (target := graph.target(step)) and not target.startswith("vendor/")]
     counts = Counter(target for _, target in steps if not index.listing(target).subdirs)
-    popular = min(counts, key=lambda target: abs(counts[target] - 300))
+    popular = min(counts, key=lambda target: abs(counts[target] - size))
     staged = {step.file: (step.name, target) for step, target in steps if graph.layout.library_of(target)}
     outside = [file for file in sorted(staged) if not graph.layout.library_of(file)]
-    chosen = random.Random(0).sample(outside, min(300, len(outside)))
+    chosen = random.Random(0).sample(outside, min(size, len(outside)))
     main = graph.layout.modules[""]
     return popular, {file: (staged[file][0], f"{main}/{staged[file][1]}") for file in chosen}, steps[-1][0].file
 
@@ -95,17 +98,17 @@ def check_inside_verify(root, prepare):
     return statistics.median(costs)
 
 
-def main(scratch):
+def main(arguments, scratch):
     cache, root = scratch / "cache", scratch / "repository"
     os.environ["KUBEWRIGHT_CACHE_DIR"] = str(cache)
-    if sys.argv[1:]:
-        shutil.copytree(sys.argv[1], root, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    if arguments.repository:
+        shutil.copytree(arguments.repository, root, symlinks=True, ignore=shutil.ignore_patterns(".git"))
     else:
-        generate(root)
+        generate(root, arguments.scale)
     for command in (["init", "-q"], ["add", "-f", "."], ["commit", "-qm", "Start"]):
         git(root, *command)
-    popular, wrong, edited = survey(root)
-    old, new = sys.argv[2:] or (popular, f"{popular}moved")
+    popular, wrong, edited = survey(root, 300 * arguments.scale)
+    old, new = arguments.directories or (popular, f"{popular}moved")
 
     def restore():
         git(root, "reset", "-q", "--hard")
@@ -125,19 +128,22 @@ def main(scratch):
     def add_import():
         (root / edited).write_text((root / edited).read_text().replace("\nimport", '\nimport _ "unsafe"\nimport', 1))
 
-    def contender(*arguments, steps):
-        return Contender([*PROGRAM, "imports", *arguments], root, lambda: [step() for step in (restore, *steps)])
+    def contender(*words, steps, statuses=(0,)):
+        command = [*PROGRAM, "imports", *words]
+        return Contender(command, root, lambda: [step() for step in (restore, *steps)], statuses=statuses)
 
     cases = {
         "`gofmt -l`": Contender(["gofmt", "-l", "."], root, restore, statuses=(0, 2)),
         "`check`, cold": contender("check", steps=[cool]),
         "`check`, warm": contender("check", steps=[warm]),
+        "`why`, warm": contender("why", edited, old, steps=[], statuses=(0, 1)),
         f"`fix`, {len(wrong)} files, cold": contender("fix", steps=[misroute, cool]),
         f"`fix`, {len(wrong)} files, warm": contender("fix", steps=[warm, misroute]),
         f"`move {old}`, cold": contender("move", old, new, steps=[cool]),
         f"`move {old}`, warm": contender("move", old, new, steps=[warm]),
+        f"`move {old} --dry-run`, warm": contender("move", old, new, "--dry-run", steps=[warm]),
     }
-    costs = compare(*cases.values(), runs=1)
+    costs = compare(*cases.values(), runs=arguments.runs)
     rows = [
         [
             name,
@@ -156,5 +162,10 @@ def main(scratch):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repository", nargs="?", help="default: a generated one")
+    parser.add_argument("directories", nargs="*", metavar="DIR")
+    parser.add_argument("--scale", type=int, default=1, help="times the size of Kubernetes")
+    parser.add_argument("--runs", type=int, default=1)
     with tempfile.TemporaryDirectory() as directory:
-        main(Path(directory))
+        main(parser.parse_args(), Path(directory))
