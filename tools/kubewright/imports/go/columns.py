@@ -24,7 +24,7 @@ _PUNCTUATION = re.compile(rb'[(\[{]|[)\]}]|: +| +(?:= |"+(?= +#|\r?$))')
 
 def realigned(data: bytes, mask: bytes, changes: list[Change]) -> bytes | None:
     """The data with changes made within lines. None where gofmt might lay the lines out in another way."""
-    lines, masks = data.split(b"\n"), mask.split(b"\n")
+    lines, masks = data.split(b"\n"), _Masks(mask)
     by_line: dict[int, list[Change]] = {}
     number = line_start = 0
     for start, end, text in sorted(changes):
@@ -34,18 +34,18 @@ def realigned(data: bytes, mask: bytes, changes: list[Change]) -> bytes | None:
     done: set[int] = set()
     result = lines[:]
     for number, edits in by_line.items():
-        if _may_break_open(masks[number], edits):
+        if _may_break_open(masks.lines[number], edits):
             return None
-        cuts = _cuts(masks, number)
+        cuts = masks.cuts(number)
         if not cuts or edits[0][0] > cuts[-1]:
             if number not in done:
                 result[number] = spliced(lines[number], edits)
         elif number not in done:
-            block = _block(masks, number)
+            block = masks.block(number)
             if _has_long_keys(masks, block, by_line):
                 return None
             done.update(block)
-            rows = [_Row(lines[each], _cuts(masks, each), by_line.get(each, [])) for each in block]
+            rows = [_Row(lines[each], masks.cuts(each), by_line.get(each, [])) for each in block]
             _align(rows)
             result[block.start : block.stop] = [row.text() for row in rows]
     return b"\n".join(result)
@@ -98,46 +98,62 @@ def _indent(line: bytes) -> int:
     return len(line) - len(line.lstrip(b"\t"))
 
 
-def _block(masks: list[bytes], number: int) -> range:
-    def belongs(other: int) -> bool:
-        return 0 <= other < len(masks) and bool(masks[other].strip()) and _indent(masks[other]) == depth
+class _Masks:
+    """The masked lines of a file."""
 
-    depth, first, last = _indent(masks[number]), number, number
-    while belongs(first - 1):
-        first -= 1
-    while belongs(last + 1):
-        last += 1
-    return range(first, last + 1)
+    def __init__(self, mask: bytes) -> None:
+        self.lines = mask.split(b"\n")
+        self._openers: dict[int, bytes] = {}
 
+    def block(self, number: int) -> range:
+        """The lines around a line that have its indentation."""
+        lines, depth, first, last = self.lines, _indent(self.lines[number]), number, number
 
-def _opener(masks: list[bytes], number: int) -> bytes:
-    """The code of the line that a line is indented under."""
-    depth = _indent(masks[number])
-    above = (masks[other] for other in range(number - 1, -1, -1) if depth)
-    return next((line for line in above if line.strip(b'"# \t\r') and _indent(line) < depth), b"").rstrip(b"# \r")
+        def belongs(other: int) -> bool:
+            return 0 <= other < len(lines) and bool(lines[other].strip()) and _indent(lines[other]) == depth
 
+        while belongs(first - 1):
+            first -= 1
+        while belongs(last + 1):
+            last += 1
+        return range(first, last + 1)
 
-def _cuts(masks: list[bytes], number: int) -> list[int]:
-    """Where the cells of a line start, other than the first."""
-    line = masks[number]
-    code = line.rstrip(b"# \r")
-    cuts = [line.index(b"#", len(code))] if code.strip() and b"#" in line[len(code) :] else []
-    if code.startswith(b"func ") and code.endswith(b"}"):
-        return [*_body_start(code), *cuts]
-    if _KEYWORD.match(line):
-        return cuts
-    depth, marks = 0, []
-    for match in _PUNCTUATION.finditer(line):
-        depth += (match[0] in b"([{") - (match[0] in b")]}")
-        if not depth and len(match[0]) > 1:
-            marks.append(match)
-    if marks and marks[0][0].startswith(b":"):
-        return [marks[0].end(), *cuts] if marks[0].end() < len(code) else cuts
-    names = _NAMES.match(code)
-    if (names or marks) and _opener(masks, number).endswith((b"struct {", b"var (", b"const (", b"type (")):
-        cuts += [names.end()] if names else []
-        cuts += [mark.start() + len(mark[0]) - len(mark[0].lstrip()) for mark in marks[:1]]
-    return sorted(set(cuts))
+    def cuts(self, number: int) -> list[int]:
+        """Where the cells of a line start, other than the first."""
+        line = self.lines[number]
+        code = line.rstrip(b"# \r")
+        cuts = [line.index(b"#", len(code))] if code.strip() and b"#" in line[len(code) :] else []
+        if code.startswith(b"func ") and code.endswith(b"}"):
+            return [*_body_start(code), *cuts]
+        if _KEYWORD.match(line):
+            return cuts
+        depth, marks = 0, []
+        for match in _PUNCTUATION.finditer(line):
+            depth += (match[0] in b"([{") - (match[0] in b")]}")
+            if not depth and len(match[0]) > 1:
+                marks.append(match)
+        if marks and marks[0][0].startswith(b":"):
+            return [marks[0].end(), *cuts] if marks[0].end() < len(code) else cuts
+        names = _NAMES.match(code)
+        if (names or marks) and self._opener(number).endswith((b"struct {", b"var (", b"const (", b"type (")):
+            cuts += [names.end()] if names else []
+            cuts += [mark.start() + len(mark[0]) - len(mark[0].lstrip()) for mark in marks[:1]]
+        return sorted(set(cuts))
+
+    def _opener(self, number: int) -> bytes:
+        """The code of the line that a line is indented under."""
+        depth, opener = _indent(self.lines[number]), b""
+        for other in range(number - 1, -1, -1) if depth else ():
+            line = self.lines[other]
+            # A sibling's answer saves going up through a long block again for each of its lines.
+            if other in self._openers and _indent(line) == depth:
+                opener = self._openers[other]
+                break
+            if _indent(line) < depth and line.strip(b'"# \t\r'):
+                opener = line.rstrip(b"# \r")
+                break
+        self._openers[number] = opener
+        return opener
 
 
 def _body_start(code: bytes) -> list[int]:
@@ -161,12 +177,12 @@ def _may_break_open(mask: bytes, edits: list[Change]) -> bool:
     return len(re.sub(rb" +", b" ", match[0])) + _growth(edits, match.end()) > _ONE_LINE_FUNCTION
 
 
-def _has_long_keys(masks: list[bytes], block: range, by_line: dict[int, list[Change]]) -> bool:
+def _has_long_keys(masks: _Masks, block: range, by_line: dict[int, list[Change]]) -> bool:
     """Whether sizes that decide the alignment of a list change, in a list that has an element past the small size."""
     sizes, changing = [], False
     for number in block:
-        code = masks[number].rstrip(b"# \r")
-        cuts = [cut for cut in _cuts(masks, number) if cut < len(code)]
+        code = masks.lines[number].rstrip(b"# \r")
+        cuts = [cut for cut in masks.cuts(number) if cut < len(code)]
         if code.endswith(b",") or (cuts and code[: cuts[0]].rstrip().endswith(b":")):
             end = len((code[: cuts[0]] if cuts else code).rstrip(b":, "))
             edits = [edit for edit in by_line.get(number, []) if edit[0] < end]

@@ -39,15 +39,15 @@ def specs(data: bytes) -> list[Spec]:
     found, keyword, grouped, name = [], 0, False, None
     for token in _TOKEN.finditer(data, *head.span(3)) if head else ():
         text = token[0]
-        if text == b"import":
-            keyword, grouped = token.start(), False
-        elif text == b"(":
-            grouped = True
+        if text == b"import" and not grouped:
+            keyword = token.start()
+        elif text in (b"(", b")"):
+            grouped = text == b"("
         elif text[:1] in b'"`':
             alias, start = (os.fsdecode(name[0]), name.start()) if name else ("", token.start())
             found.append(Spec(alias, os.fsdecode(text[1:-1]), start, token.end(), token.start(), keyword, grouped))
             name = None
-        elif text[:1] not in b"/)":
+        elif text[:1] != b"/":
             name = token
     return found
 

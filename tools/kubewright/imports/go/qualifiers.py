@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 
 from kubewright.imports.go.columns import realigned
 from kubewright.imports.go.lexemes import masked
@@ -54,9 +55,8 @@ def _replaced(
         from kubewright.imports.go.scopes import Scopes
 
         scopes = Scopes(data)
-        uses = [position for position in uses if not scopes.is_local(old, position)]
-        rivals = [position for position in rivals if not scopes.is_local(new, position)]
-        if not scopes.is_sound or any(scopes.is_local(new, position) for position in uses):
+        uses, rivals = scopes.free(old, uses), scopes.free(new, rivals)
+        if not scopes.is_sound or scopes.free(new, uses) != uses:
             return None
     return None if rivals else realigned(data, mask, [(use, use + len(old), new) for use in uses])
 
@@ -79,7 +79,8 @@ def declares(data: bytes, name: bytes) -> bool:
 
 
 def _may_be_top_level(mask: bytes, starts: list[int]) -> bool:
-    return any(mask.count(b"{", 0, start) == mask.count(b"}", 0, start) for start in starts)
+    steps = (mask.count(b"{", *span) - mask.count(b"}", *span) for span in pairwise([0, *starts]))
+    return 0 in accumulate(steps)
 
 
 def _occurrences(mask: bytes, name: bytes, start: int) -> tuple[list[int], list[int]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
 
@@ -9,6 +10,8 @@ import tree_sitter_go
 from tree_sitter import Language, Node, Parser
 
 _FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
+# In these, a child declares nothing local for those that follow it.
+_UNORDERED = (*_FUNCTIONS, "parameter_list")
 _GROUPS = ("var_declaration", "var_spec_list", "const_declaration", "type_declaration", "parameter_list")
 _ASSIGNING = ("short_var_declaration", "range_clause", "receive_statement")
 _NAMING = ("var_spec", "const_spec", "parameter_declaration", "variadic_parameter_declaration")
@@ -23,14 +26,30 @@ class Scopes:
         """The names that the file adds to its package."""
         return {name for node in self._root.named_children for name in _declared_by(node)}
 
-    def is_local(self, name: bytes, position: int) -> bool:
-        """Whether a name, written at a position, would mean something that a function declares."""
-        node = self._root.descendant_for_byte_range(position, position + 1)
-        while node is not None and (parent := node.parent) is not None and parent != self._root:
-            if name in _in_scope(parent, node):
-                return True
-            node = parent
-        return False
+    def free(self, name: bytes, positions: list[int]) -> list[int]:
+        """Those of some ascending positions at which a name would not mean something that a function declares."""
+        local: set[int] = set()
+        pending = [(self._root, 0, len(positions))]
+        for parent, first, last in pending:
+            declared = name in _type_parameters(parent)
+            for child in parent.named_children:
+                start = bisect_left(positions, child.start_byte, first, last)
+                first = bisect_left(positions, child.end_byte, start, last)
+                if start < first and (declared or name in _bound_in(parent, child)):
+                    local.update(positions[start:first])
+                elif start < first:
+                    pending.append((child, start, first))
+                if first == last:
+                    break
+                # The parameters of a function's type, which has no body, are in scope nowhere.
+                if (
+                    not declared
+                    and parent != self._root
+                    and parent.type not in _UNORDERED
+                    and child.type != "parameter_list"
+                ):
+                    declared = name in _declared_by(child)
+        return [position for position in positions if position not in local]
 
 
 @cache
@@ -38,26 +57,13 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_go.language()))
 
 
-def _in_scope(parent: Node, child: Node) -> Iterator[bytes]:
-    """The names that one node's own parts declare for one of its children."""
-    yield from _type_parameters(parent)
-    if parent.type in _FUNCTIONS:
-        if child.type == "block":
-            for field in ("receiver", "parameters", "result"):
-                yield from _declared_by(parent.child_by_field_name(field))
-        return
-    if (
-        parent.type in ("type_case", "default_case")
-        and parent.parent
-        and child not in parent.children_by_field_name("type")
-    ):
-        yield from _names(parent.parent.child_by_field_name("alias"))
-    for earlier in parent.named_children:
-        if earlier.start_byte >= child.start_byte:
-            break
-        # The parameters of a function's type, which has no body, are in scope nowhere.
-        if "parameter_list" not in (parent.type, earlier.type):
-            yield from _declared_by(earlier)
+def _bound_in(parent: Node, child: Node) -> Iterator[bytes]:
+    """The names that a function or a type switch declares for its body."""
+    if parent.type in _FUNCTIONS and child.type == "block":
+        for field in ("receiver", "parameters", "result"):
+            yield from _declared_by(parent.child_by_field_name(field))
+    elif parent.type in ("type_case", "default_case") and child not in parent.children_by_field_name("type"):
+        yield from _names(parent.parent and parent.parent.child_by_field_name("alias"))
 
 
 def _type_parameters(node: Node) -> Iterator[bytes]:

@@ -30,7 +30,7 @@ def plain_imports(source: Source, items: list[ast.alias], rename: Callable[[str]
     roots = {item.name.partition(".")[0] for item in dotted}
     bound = {item.name.partition(".")[0] for item in items if item not in dotted}
     new_roots = {name.partition(".")[0] for name in dotted.values()}
-    taken = _bound_names(source.tree, items) | (bound & {item.name for item in moved})
+    taken = _bound_names(source.tree, {*items}) | (bound & {item.name for item in moved})
     aliases = {name: _alias(name, source) for name in dotted.values() if name.partition(".")[0] in taken - roots}
     needed = set()
     for node, chain in _chains(source.tree, roots):
@@ -99,7 +99,7 @@ def _locals(scope: ast.AST) -> set[str]:
     return names
 
 
-def _bound_names(tree: ast.AST, plain: list[ast.alias]) -> set[str]:
+def _bound_names(tree: ast.AST, plain: set[ast.alias]) -> set[str]:
     """The names that anything but a plain import binds, anywhere in a file."""
     aliases = [node for node in ast.walk(tree) if isinstance(node, ast.alias) and node not in plain]
     return {*map(_binding, ast.walk(tree)), *(alias.asname or alias.name for alias in aliases)}

@@ -14,6 +14,7 @@ _MAX_STATEMENT_LINES = 1000
 class Source:
     def __init__(self, data: bytes, path: str) -> None:
         self.data, self.path = data, path
+        self.newline = b"\r\n" if b"\r\n" in data else b"\n"
         self._lines = data.splitlines(keepends=True)
         self._starts = [0, *accumulate(map(len, self._lines))]
         self.tree = _parsed(data)

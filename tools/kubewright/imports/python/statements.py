@@ -103,11 +103,10 @@ def _split_off(source: Source, statement: ast.ImportFrom, item: ast.alias, text:
     elif comma:
         end = comma.end()
     else:
-        start = len(data[:start].rstrip(b" \t\r\n\\").removesuffix(b","))
+        start = opening + len(data[opening:start].rstrip(b" \t\r\n\\").removesuffix(b","))
     indent = data[data.rfind(b"\n", 0, opening) + 1 : opening]
-    ending = b"\r\n" if b"\r\n" in data else b"\n"
     return [
-        (opening, opening, text.encode() + (b"; " if indent.strip() else comment + ending + indent)),
+        (opening, opening, text.encode() + (b"; " if indent.strip() else comment + source.newline + indent)),
         (start, end, b""),
     ]
 
