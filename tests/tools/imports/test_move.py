@@ -24,6 +24,38 @@ def move(repo, old="pkg/old", new="lib/fresh"):
     return result.stdout
 
 
+@pytest.mark.parametrize("has_git", [True, False])
+def test_importers_follow_a_module_whose_name_does_not_show_the_moved_directory(tree, has_git):
+    build = "# gazelle:resolve go {}/core/v1 @api//v1\n"
+    user = {"app/a.go": go("app", "example.io/api/core/v1"), "app/BUILD": build.format("example.io/api")}
+    tree.commit(files=user)
+    if not has_git:
+        shutil.rmtree(tree.root / ".git")
+    move(tree, "staging", "libs")
+    assert tree.read("app/a.go") == go("app", f"{MAIN}/libs/src/example.io/api/core/v1")
+    assert tree.read("app/BUILD") == build.format(f"{MAIN}/libs/src/example.io/api")
+
+
+def test_a_file_beside_the_directory_may_name_it_without_a_slash(tree):
+    tree.commit(files={"pkg/BUILD": "# gazelle:exclude old\n", "pkg/a.go": go("pkg", body="//go:embed old")})
+    assert "pkg/a.go:3: warning: still mentions" in move(tree, new="pkg/fresh")
+    assert tree.read("pkg/BUILD").startswith("# gazelle:exclude fresh\n")
+
+
+@pytest.mark.parametrize(
+    ("opening", "line", "closing"),
+    [("var (", "V{:05} = {}.X", ")"), ("func G(old int) {}\n\nfunc F() {", "V{:05}({}.X)", "}")],
+)
+def test_a_block_of_many_thousands_of_lines_is_rewritten(tree, opening, line, closing):
+    def source(path):
+        lines = "".join(f"\t{line.format(number, path.rpartition('/')[2])}\n" for number in range(5000))
+        return go("a", path, body=f"{opening}\n{lines}{closing}")
+
+    tree.write({"a/a.go": source(OLD)})
+    move(tree)
+    assert tree.read("a/a.go") == source(NEW)
+
+
 def test_the_tree_moves_whole_and_only_whole_segments_are_rewritten(tree):
     data = {"OWNERS": "approvers: [net-approver]\n", "testdata/a b/é.go": go("x", OLD), "run.sh": b"\0\xff"}
     tree.write({f"pkg/old/{name}": content for name, content in data.items()})

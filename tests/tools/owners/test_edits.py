@@ -1,6 +1,16 @@
 """`owners add` and `owners remove`."""
 
+import contextlib
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kubewright.owners import edits
+from kubewright.owners.resolver import Owners
+from kubewright.owners.sources import Overlay, WorkTree
+from kubewright.repo.errors import UserError
+from kubewright.repo.settings.owners import OwnersSettings
 
 ROOT = {"OWNERS": "approvers:\n- root\n", "net/a.go": ""}
 
@@ -36,6 +46,58 @@ def test_an_add_followed_by_a_remove_restores_the_file(repo, text, flags):
     assert repo.run("owners", "remove", "middle,007", "net").status == 0
     path = repo.root / "net/OWNERS"
     assert (path.read_bytes() if path.exists() else None) == text
+
+
+PIECES = [
+    *(
+        "approvers:",
+        "reviewers:",
+        "filters:",
+        "'.*':",
+        "\n",
+        "\n",
+        "\r\n",
+        "\n  ",
+        "\n- ",
+        "\n  - ",
+        " ",
+        "a",
+        "@B",
+        "'c'",
+    ),
+    *(
+        " [",
+        "]",
+        " {",
+        "}",
+        ", ",
+        " # c",
+        " &x ",
+        " *x",
+        " ~",
+        " |",
+        "? ",
+        "---",
+        "...",
+        "!!str ",
+        "<<:",
+        "\u2028",
+        "é",
+    ),
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=20))
+def test_in_any_text_an_edit_changes_one_name_or_is_refused(pieces):
+    before = Owners(
+        Overlay(WorkTree("/dev/null"), {"OWNERS": "".join(["approvers:", *pieces]).encode()}), OwnersSettings()
+    )
+    with contextlib.suppress(UserError):
+        place = edits.place_in_file(before, "OWNERS", "approvers", "joiner", None)
+        edits.refuse_harm(before, planned := edits.plan(before, add=[place]), may_widen=True)
+        after = edits.edited(before, planned)
+        assert after.of("f").approvers == before.of("f").approvers | {"joiner"}
+        assert edits.edited(after, edits.plan(after, remove=[place])).of("f").approvers == before.of("f").approvers
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from kubewright.cli.output import add_check_format, add_format, print_findings, print_json
-from kubewright.imports.check import check, is_fixable
+from kubewright.imports.check import are_settled, check, is_fixable
 from kubewright.index.tree import Index
 from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import apply_edits, unified_diff
@@ -54,13 +54,13 @@ def _fix(index: Index, arguments: argparse.Namespace) -> int:
     if any(map(is_fixable, findings)):
         from kubewright.imports.fix import fix_edits
 
-        edits = fix_edits(index)
+        edits = fix_edits(index, findings)
     if arguments.dry_run:
         findings = [finding for finding in findings if not is_fixable(finding)]
     elif edits:
         apply_edits(index.workspace.root, edits)
         index.forget()
-        findings = check(index)
+        findings = [] if are_settled(findings, edits) else check(index)
     if arguments.format == "json":
         print_json({"changed": [edit.path for edit in edits], "findings": [each._asdict() for each in findings]})
     else:

@@ -3,6 +3,7 @@
 from kubewright.buildfiles.model.inputs import unchanged
 from kubewright.index.tree import Index
 from kubewright.repo.findings import Finding
+from kubewright.repo.writes import Edit
 
 FIX_ADVICE = "run `kubewright imports fix`"
 
@@ -27,6 +28,15 @@ def check(index: Index) -> list[Finding]:
         inputs, findings, state = examine(index, directories, changed, state)
         workspace.cache.store(_CACHE_NAME, (key, stamps, inputs, findings, state))
     return [Finding(*finding) for finding in findings]
+
+
+def are_settled(findings: list[Finding], edits: list[Edit]) -> bool:
+    """Whether a fix surely leaves no finding, which saves a second check.
+
+    Rules judge a Go import by its published name already. A Python import may come to mean another module.
+    """
+    edited = {edit.path for edit in edits if edit.path.endswith(".go")}
+    return all(is_fixable(finding) and finding.path in edited for finding in findings)
 
 
 def is_fixable(finding: Finding) -> bool:

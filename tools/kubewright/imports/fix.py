@@ -15,13 +15,14 @@ from kubewright.imports.regeneration import regenerated
 from kubewright.imports.violations import misrouted
 from kubewright.index.tree import Index
 from kubewright.repo import paths
+from kubewright.repo.findings import Finding
 from kubewright.repo.paths import BUILD_NAMES
 from kubewright.repo.writes import Edit
 
 
-def fix_edits(index: Index) -> list[Edit]:
-    """The changes to sources and BUILD files that mend the check's fixable findings."""
-    files = sorted({finding.path for finding in check(index) if is_fixable(finding)})
+def fix_edits(index: Index, findings: list[Finding] | None = None) -> list[Edit]:
+    """The changes to sources and BUILD files that mend the check's fixable findings, which the caller may have."""
+    files = sorted({finding.path for finding in findings or check(index) if is_fixable(finding)})
     if not files:
         return []
     inputs = Inputs(index)

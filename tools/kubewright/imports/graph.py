@@ -138,10 +138,13 @@ class Graph:
             self._steps[node] = [(step, self.target(step)) for step in firsts]
         return self._steps[node]
 
+    def source(self, path: str) -> bytes:
+        return read_bytes(self.index.workspace.path(path), path, MAX_SOURCE_BYTES)
+
     def line_of(self, step: Import) -> int:
         if step.line:
             return step.line
-        lines = import_lines(read_bytes(self.index.workspace.path(step.file), step.file, MAX_SOURCE_BYTES))
+        lines = import_lines(self.source(step.file))
         return lines.get(step.name) or next((line for name, line in lines.items() if name.startswith(".")), 0)
 
     def _has_go(self, directory: str) -> bool:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
-from kubewright.index.tree import Index, Listing
+from kubewright.index.go import GoFile, go_files
+from kubewright.index.go import _scan_whole_file as scan_go
+from kubewright.index.tree import Index, Listing, Memo
 from kubewright.repo import paths
 from kubewright.repo.cache import Cache
 from kubewright.repo.workspace import Workspace
@@ -19,9 +21,8 @@ from kubewright.repo.writes import Edit
 @contextmanager
 def preview(index: Index, edits: Iterable[Edit], moved: Mapping[str, str]) -> Iterator[Index]:
     """`moved` has the new path of each file that moves, and the edits are given by such new paths."""
-    index.save()
     with tempfile.TemporaryDirectory(prefix="kubewright-") as scratch:
-        yield _Preview(index, scratch, {edit.path: edit.after or b"" for edit in edits}, moved)
+        yield _Preview(index, _Changed(index, scratch, {edit.path: edit.after or b"" for edit in edits}, moved))
 
 
 def behind_links(workspace: Workspace, path: str) -> str:
@@ -30,61 +31,107 @@ def behind_links(workspace: Workspace, path: str) -> str:
 
 
 class _ReadOnlyCache(Cache):
+    def load(self, name: str) -> Any:
+        """The tree is in memory already."""
+        return None if name == "tree" else super().load(name)
+
     def store(self, name: str, value: Any) -> None:
         """What is learned about a tree that does not exist is not kept."""
 
 
-class _Redirected(Workspace):
-    """Each directory that changes has a stand-in, in which whatever stays the same is a link to the real thing."""
+class _Changed(Workspace):
+    """Leads each path to what would be there. The disk is slow, so scratch files are made only when asked for."""
 
-    def __init__(self, real: Workspace) -> None:
-        super().__init__(real.root)
-        self.config, self.cache = real.config, _ReadOnlyCache(real.root)
-        self.stand_ins: dict[str, str] = {}
+    def __init__(self, real: Index, scratch: str, contents: dict[str, bytes], moved: Mapping[str, str]) -> None:
+        super().__init__(real.workspace.root)
+        self.config, self.cache = real.workspace.config, _ReadOnlyCache(self.root)
+        self._scratch, self._contents, self._moved = scratch, contents, moved
+        self._origins = {new: old for old, new in moved.items()}
+        self.listings = _listings(real, contents, moved)
+        # A stand-in has the name of its directory, after which rules are named.
+        self._stand_ins = {
+            directory: f"{scratch}/{number}/{paths.base(directory or self.root)}"
+            for number, directory in enumerate(self.listings)
+        }
+        self._written: dict[str, str] = {}
 
     def path(self, relative: str) -> str:
-        if stand_in := self.stand_ins.get(relative):
-            return stand_in
-        directory, _, name = relative.rpartition("/")
-        return f"{self.stand_ins[directory]}/{name}" if directory in self.stand_ins else super().path(relative)
+        if relative in self._stand_ins:
+            return self._stand_ins[relative]
+        if relative not in self._written and (content := self.content(relative)) is not None:
+            self._written[relative] = f"{self._scratch}/file-{len(self._written)}"
+            with open(self._written[relative], "wb") as file:
+                file.write(content)
+        if relative in self._written:
+            return self._written[relative]
+        is_gone = relative in self._moved and relative not in self._origins
+        return f"{self._scratch}/gone" if is_gone else super().path(self.origin(relative))
+
+    def origin(self, path: str) -> str:
+        return self._origins.get(path, path)
+
+    def content(self, path: str) -> bytes | None:
+        """What an edited file, or a link to one, would hold."""
+        directory, _, name = path.rpartition("/")
+        if path not in self._contents and directory in self.listings and name in self.listings[directory].links:
+            path = behind_links(self, path)
+        return self._contents.get(path)
+
+    def fill(self, directory: str) -> None:
+        """Make a directory's stand-in, for a scanner that opens files through it."""
+        files, _, links = self.listings[directory]
+        if not os.path.exists(stand_in := self._stand_ins[directory]):
+            os.makedirs(stand_in)
+            for name in files + links:
+                os.symlink(self.path(paths.child(directory, name)), f"{stand_in}/{name}")
 
 
 class _Preview(Index):
-    def __init__(self, real: Index, scratch: str, contents: dict[str, bytes], moved: Mapping[str, str]) -> None:
-        workspace = _Redirected(real.workspace)
-        super().__init__(workspace)
+    def __init__(self, real: Index, changed: _Changed) -> None:
+        super().__init__(changed)
         self._records, self._stamps = dict(real._records), dict(real._stamps)
-        self._real, self._contents = real, contents
-        self._origins = {new: old for old, new in moved.items()}
-        listings = _listings(real, contents, moved)
-        # Stand-ins share a parent unless they share a name: directories are the dearest thing to make and remove.
-        namesakes: Counter[str] = Counter()
-        for directory in listings:
-            name = paths.base(real.workspace.path(directory))
-            namesakes[name.casefold()] += 1
-            workspace.stand_ins[directory] = f"{scratch}/{namesakes[name.casefold()]}/{name}"
-        for directory, listing in listings.items():
-            stamp = 0
-            if any(listing):
-                stamp = int.from_bytes(os.urandom(8))
-                self._fill(directory, listing, workspace.stand_ins)
+        self._real, self._changed = real, changed
+        for directory, listing in changed.listings.items():
+            stamp = int.from_bytes(os.urandom(8)) if any(listing) else 0
             files, subdirs, links = map("\0".join, listing)
             self._stamps[directory], self._records[directory] = stamp, (stamp, "", files, subdirs, links)
 
-    def file_stamp(self, path: str) -> int:
-        return super().file_stamp(path if os.path.isabs(path) else self.workspace.path(path))
+    def memo(self, name: str) -> Memo:
+        if name not in self._memos:
+            self._memos[name] = _Scans(self._real, self._changed, name)
+        return self._memos[name]
 
-    def _fill(self, directory: str, listing: Listing, stand_ins: dict[str, str]) -> None:
-        os.makedirs(stand_in := stand_ins[directory])
-        for name in listing.files + listing.subdirs + listing.links:
-            path = f"{directory}/{name}" if directory else name
-            content = self._contents.get(behind_links(self.workspace, path) if name in listing.links else path)
-            if (content := self._contents.get(path, content)) is not None:
-                with open(f"{stand_in}/{name}", "wb") as file:
-                    file.write(content)
+    def save(self) -> None:
+        """What holds for the real tree too is in the real index."""
+
+
+class _Scans(Memo):
+    """What one scanner finds in each directory. The real index answers for those that stay as they are."""
+
+    def __init__(self, real: Index, changed: _Changed, name: str) -> None:
+        self._real, self._changed, self._scanner = real, changed, name
+        self._found: dict[str, Any] = {}
+
+    def get(self, directory: str, compute: Callable[[str], Any]) -> Any:
+        if directory not in self._changed.listings:
+            return self._real.memo(self._scanner).get(directory, compute)
+        if directory not in self._found:
+            if self._scanner == "go":
+                self._found[directory] = list(self._go_files(directory))
             else:
-                source = stand_ins.get(path) or self._real.workspace.path(self._origins.get(path, path))
-                os.symlink(source, f"{stand_in}/{name}")
+                self._changed.fill(directory)
+                self._found[directory] = compute(directory)
+        return self._found[directory]
+
+    def _go_files(self, directory: str) -> Iterator[GoFile]:
+        """A change touches hundreds of Go packages, so these are scanned in memory, and only their edited files."""
+        scanned = cache(lambda place: {file[0]: file for file in go_files(self._real, place)})
+        files, _, links = self._changed.listings[directory]
+        for name in sorted(files + links):
+            path = paths.child(directory, name)
+            if earlier := scanned(paths.parent(self._changed.origin(path))).get(name):
+                content = self._changed.content(path)
+                yield earlier if content is None else scan_go(name, content)
 
 
 def _listings(index: Index, contents: Iterable[str], moved: Mapping[str, str]) -> dict[str, Listing]:

@@ -32,6 +32,9 @@ class LabelRewriter:
         self._new_names = cache(self._find_new_names)
         self._needles = [os.fsencode(text) for text in (*relocation.go_prefixes, f"{paths.base(relocation.old)}/")]
         self._needles += [b"gazelle:"]
+        self._changing = re.compile(
+            "|".join(map(re.escape, (paths.base(relocation.old), *relocation.renamed_modules())))
+        )
         self._sources: list[bytes] = []
 
     def rewrite(self, path: str, data: bytes) -> bytes:
@@ -40,11 +43,11 @@ class LabelRewriter:
         directory, is_build = paths.parent(path), paths.base(path) in BUILD_NAMES
         if any(self._is_workspace(above) for above in paths.upwards(directory) if above):
             return data
-        moves, base = path in self._relocation.files, paths.base(self._relocation.old)
+        moves = path in self._relocation.files
         self._sources = [data]
 
         def change(match: re.Match[str]) -> str:
-            if not moves and base not in match[0]:
+            if not moves and not self._changing.search(match[0]):
                 return match[0]
             if match[0].startswith("#"):
                 return self._comment(match[0], directory)

@@ -6,7 +6,6 @@ import os
 import re
 from functools import cache
 
-from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports.go import declarations, qualifiers
 from kubewright.imports.go.declarations import Spec
 from kubewright.imports.go.lexemes import NOT_CODE
@@ -23,8 +22,8 @@ _PROTO_PATH = re.compile(
 
 
 class GoRewriter:
-    def __init__(self, relocation: Relocation, inputs: Inputs) -> None:
-        self._relocation, self._inputs, self._graph = relocation, inputs, relocation.graph
+    def __init__(self, relocation: Relocation) -> None:
+        self._relocation, self._graph = relocation, relocation.graph
         self._old, self._new = relocation.old_package, relocation.new_package
         self._prefixes = [*map(os.fsencode, relocation.go_prefixes)]
         self._declarers = cache(self._find_declarers)
@@ -73,7 +72,7 @@ class GoRewriter:
         return {
             file[1]
             for file in self._graph.go_files(directory)
-            if qualifiers.declares(self._inputs.read(paths.join(directory, file[0])) or b"", name)
+            if qualifiers.declares(self._graph.source(paths.child(directory, file[0])), name)
         }
 
     def _clause(self, data: bytes, directory: str) -> bytes:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
 
-from kubewright.imports.examination import is_repository
+from kubewright.imports.examination import git_ignored, is_repository
 from kubewright.imports.move.relocation import Relocation
 from kubewright.repo import paths
 from kubewright.repo.findings import Finding
+from kubewright.repo.text import read_bytes
 from kubewright.repo.workspace import Workspace
 
 MAX_FILE_BYTES = 64 << 20
@@ -20,8 +23,14 @@ _SNIFFED_BYTES = 8000
 _SHOWN_CHARACTERS = 100
 
 
-def search(workspace: Workspace, name: str) -> list[str] | None:
-    """The files that may have a name in them. None where there is no repository.
+def telltale(old: str, files: Iterable[str]) -> str:
+    """What is in each file that speaks of a directory, unless the file is beside it or knows only a module's name."""
+    is_python = any(path.endswith(".py") for path in files)
+    return paths.base(old) if is_python or "/" not in old else f"/{paths.base(old)}"
+
+
+def search(workspace: Workspace, needles: Iterable[str]) -> list[str] | None:
+    """The files that may have one of some texts in them. None where there is no repository.
 
     Of what git ignores, only Go files count, and not in ignored directories: they are generated, and get compiled.
     """
@@ -31,43 +40,54 @@ def search(workspace: Workspace, name: str) -> list[str] | None:
     from kubewright.repo.git import GitError
 
     untracked = workspace.git.paths("ls-files", "-z", "--others", "--exclude-standard", "--exclude=!*.go")
+    patterns = (f"-e{text}" for text in needles)
     try:
-        return untracked + workspace.git.paths("grep", "-lzFa", "--no-color", "--no-recurse-submodules", "-e", name)
+        return untracked + workspace.git.paths("grep", "-lzFa", "--no-color", "--no-recurse-submodules", *patterns)
     except GitError as error:
         if error.exit_status != 1:
             raise
         return untracked
 
 
-def mentioning(relocation: Relocation, candidates: list[str] | None) -> dict[str, bytes]:
-    """The text files that move, and those in which the directory's name occurs."""
-    index, name = relocation.graph.index, os.fsencode(paths.base(relocation.old))
+def mentioning(relocation: Relocation, searched: str, candidates: list[str] | None) -> dict[str, bytes]:
+    """The text files that move, and those that may speak of the directory. `candidates` may hold `searched`."""
+    index, above = relocation.graph.index, paths.parent(relocation.old)
+    # The import path of a module need not show the directories above it.
+    modules = [name for name in relocation.renamed_modules() if searched not in name]
     if candidates is None:
-        candidates = [paths.join(place, file) for place in index.walk() for file in index.listing(place).files]
+        candidates = [paths.child(place, file) for place in index.walk() for file in index.listing(place).files]
+    elif modules:
+        candidates = candidates + (search(index.workspace, modules) or [])
+    beside = {paths.child(above, name) for name in index.listing(above).files}
+    beside -= git_ignored(index.workspace, beside)
+    names = [*map(os.fsencode, (paths.base(relocation.old), *modules))]
     found = {}
-    for path in dict.fromkeys([*relocation.files, *candidates]):
+    for path in dict.fromkeys([*relocation.files, *candidates, *sorted(beside)]):
         data = _text(index.workspace.path(path))
-        if data is not None and (path in relocation.files or name in data):
+        if data is not None and (path in relocation.files or any(name in data for name in names)):
             found[path] = data
     return found
 
 
 def _text(path: str) -> bytes | None:
     """None for a link, a submodule, a deleted file, and what is not text."""
-    if os.path.islink(path) or not os.path.isfile(path) or os.path.getsize(path) > MAX_FILE_BYTES:
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
         return None
-    with open(path, "rb", buffering=0) as file:
-        data = file.read()
+    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+        return None
+    data = read_bytes(path, path, MAX_FILE_BYTES)
     return None if b"\0" in data[:_SNIFFED_BYTES] else data
 
 
 def left_behind(relocation: Relocation, contents: Mapping[str, bytes]) -> list[Finding]:
     """The lines that still name the old place. `contents` are the rewritten files, by their old paths."""
     old, new = _spellings(relocation.old, relocation, after=False), _spellings(relocation.new, relocation, after=True)
-    findings = []
+    findings, nearby = [], cache(partial(_from_nearby, relocation.old))
     for path, data in sorted(contents.items()):
-        needles = [needle for needle in (*old, *_from_nearby(relocation, path)) if needle in data]
-        numbers = sorted({number for needle in needles for number in _lines(data, needle, new)})
+        spellings = old if path in relocation.files else old + nearby(paths.parent(path))
+        numbers = sorted({number for text in spellings if text in data for number in _lines(data, text, new)})
         lines = data.split(b"\n") if numbers else []
         for number in numbers[:MAX_MENTIONS_IN_A_FILE]:
             text = lines[number - 1].decode(errors="replace").strip()[:_SHOWN_CHARACTERS]
@@ -93,11 +113,11 @@ def _spellings(directory: str, relocation: Relocation, *, after: bool) -> list[b
     return [*map(os.fsencode, names)]
 
 
-def _from_nearby(relocation: Relocation, path: str) -> list[bytes]:
-    """How a file outside the directory, but not at the root, would spell a path into it."""
-    if path in relocation.files or "/" not in path:
+def _from_nearby(old: str, directory: str) -> list[bytes]:
+    """How a file elsewhere, but not at the root, would spell a path into the old directory."""
+    if not directory:
         return []
-    relative = posixpath.relpath(f"/{relocation.old}", f"/{paths.parent(path)}")
+    relative = posixpath.relpath(f"/{old}", f"/{directory}")
     spellings = f'"{relative}/', f"({relative}/", f"./{relative}/", f"go:embed {relative}"
     return [*map(os.fsencode, spellings)]
 

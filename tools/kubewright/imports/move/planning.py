@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -17,7 +16,7 @@ from kubewright.imports.move import go_mods, places, refusals, rule_files
 from kubewright.imports.move.build_files import LabelRewriter, enclosing_package
 from kubewright.imports.move.go_sources import GoRewriter, rewrite_proto
 from kubewright.imports.move.links import declared_links, relinks
-from kubewright.imports.move.mentions import left_behind, mentioning, search
+from kubewright.imports.move.mentions import left_behind, mentioning, search, telltale
 from kubewright.imports.move.relocation import Relocation
 from kubewright.imports.move.source_groups import handed_over
 from kubewright.imports.preview import behind_links, preview
@@ -41,25 +40,15 @@ class Planned(NamedTuple):
 
 def plan_move(index: Index, old_argument: str, new_argument: str) -> Planned:
     """Raises UserError, with status 1 if the move is well formed but would break something."""
-    collecting = gc.isenabled()
-    # The import graph is large and has no garbage in it.
-    gc.disable()
-    try:
-        return _plan(index, *places.directories(index.workspace, old_argument, new_argument))
-    finally:
-        if collecting:
-            gc.enable()
-
-
-def _plan(index: Index, old: str, new: str) -> Planned:
+    old, new = places.directories(index.workspace, old_argument, new_argument)
     files, inputs = places.moved_files(index.workspace, old, new), Inputs(index)
     # git searches every file on another core while the layout is worked out here.
     with ThreadPoolExecutor() as pool:
-        candidates = pool.submit(search, index.workspace, paths.base(old))
+        candidates = pool.submit(search, index.workspace, [text := telltale(old, files)])
         relocation = Relocation(Graph(index, discover(inputs)), old, new, files)
         refusals.check_names(relocation)
         links = relinks(relocation)
-    draft = _Draft(relocation, inputs, mentioning(relocation, candidates.result()))
+    draft = _Draft(relocation, inputs, mentioning(relocation, text, candidates.result()))
     with draft.preview() as after:
         graph = Graph(after, relocation.after)
         if broken := refusals.newly_broken(relocation, graph, draft.changed()):
@@ -80,7 +69,7 @@ class _Draft:
 
     def __init__(self, relocation: Relocation, inputs: Inputs, found: dict[str, bytes]) -> None:
         self._relocation, self._inputs = relocation, inputs
-        self._go, self._labels = GoRewriter(relocation, inputs), LabelRewriter(relocation, inputs)
+        self._go, self._labels = GoRewriter(relocation), LabelRewriter(relocation, inputs)
         self._origins = {new: old for old, new in relocation.files.items()}
         self._originals: dict[str, bytes | None] = {**found}
         self.contents = {path: self._rewritten(path, data) for path, data in found.items()}
