@@ -54,6 +54,8 @@ class Workspace:
 
     def path(self, relative: str) -> str:
         """The absolute form of a path from the root. One that is absolute already stays."""
+        if "\0" in relative:
+            raise UserError(f"{relative!r}: a path cannot hold a NUL character")
         if not relative or relative[0] == "/":
             return relative or self.root
         return f"{self.root}/{relative}"
