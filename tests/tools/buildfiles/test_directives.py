@@ -30,7 +30,7 @@ def test_bazelignore_and_ignore_directories_hide_directories(repo):
 
 def test_resolve_beats_resolve_regexp_which_beats_the_index(repo):
     directives = "resolve go x.io/one :local\n# gazelle:resolve_regexp go ^x.io/(.*)$ @x//${1}:lib\n"
-    files = {"BUILD.bazel": "# gazelle:directive_file rules.txt\n", "rules.txt": directives}
+    files = {"BUILD.bazel": "# gazelle:directive_file rules.txt\n", "rules.txt": directives.replace("\n", "\r")}
     generate(repo, files | {"vendor/x.io/two/t.go": go("two"), "a/a.go": go("a", "x.io/one", "x.io/two")})
     assert rules(repo, "a")["a"]["deps"] == ["//:local", "@x//two:lib"]
 

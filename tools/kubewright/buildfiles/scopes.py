@@ -127,7 +127,7 @@ def _expanded(directive: Directive, directory: Directory) -> list[Directive]:
         directory.report(directive.path, directive.line, f"gazelle:directive_file: {path} does not exist", FATAL)
         return []
     found = []
-    for number, line in enumerate(decode(content, path).split("\n"), 1):
+    for number, line in enumerate(decode(content, path).splitlines(), 1):
         if match := re.fullmatch(r"(?:#\s*gazelle:)?(\w+)\s*(.*?)", line.strip()):
             if match[1] in ("gazelle", "directive_file"):
                 directory.report(
