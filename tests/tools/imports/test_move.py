@@ -56,6 +56,31 @@ def test_a_block_of_many_thousands_of_lines_is_rewritten(tree, opening, line, cl
     assert tree.read("a/a.go") == source(NEW)
 
 
+def test_another_modules_package_of_the_same_path_is_no_mention(tree):
+    links = f"See https://example.com/mono.git/tree/main/pkg/old\nand {OLD}\nbut not `example.org/other/pkg/old`\n"
+    tree.write({"app/a.go": go("app", "example.org/other/pkg/old/v1"), "README.md": links})
+    assert [line.partition(" ")[0] for line in move(tree).splitlines()[1:]] == ["README.md:1:", "README.md:2:"]
+
+
+def test_labels_are_read_in_the_workspace_that_they_belong_to(tree):
+    def labels(inner):
+        macro = 'DEPS = ["//{}", "@inner//{}"]\n'.format
+        return {
+            "inner/a.bzl": macro(inner, inner),
+            "local/a.bzl": macro("old", inner),
+            "released/a.bzl": macro("old", "old"),
+            "a.bzl": macro("old", "old"),
+        }
+
+    tree.write(
+        labels("old") | {"MODULE.bazel": "", "inner/old/BUILD": "", "inner/MODULE.bazel": 'module(name = "inner")'}
+    )
+    tree.write({"local/MODULE.bazel": 'local_path_override(module_name = "inner")', "released/MODULE.bazel": ""})
+    move(tree, "inner/old", "inner/lib/fresh")
+    assert {path: tree.read(path) for path in labels("")} == labels("lib/fresh")
+    assert "in another Bazel workspace" in move(tree, "inner/lib/fresh", "fresh")
+
+
 def test_the_tree_moves_whole_and_only_whole_segments_are_rewritten(tree):
     data = {"OWNERS": "approvers: [net-approver]\n", "testdata/a b/é.go": go("x", OLD), "run.sh": b"\0\xff"}
     tree.write({f"pkg/old/{name}": content for name, content in data.items()})

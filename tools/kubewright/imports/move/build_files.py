@@ -5,23 +5,24 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from functools import cache, cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 
 from kubewright.buildfiles.go.names import library_name
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports import labels
+from kubewright.imports.layout import is_foreign
 from kubewright.imports.move.relocation import Relocation
+from kubewright.imports.move.workspaces import repository_names, workspace_of
 from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.repo.paths import BUILD_NAMES
-from kubewright.repo.workspace import BAZEL_ROOT_FILES
 from kubewright.starlark.labels import shorten
 
 _LABEL = re.compile(r"(?<![\w/:.+~@])(@{1,2}[\w.+~-]*)?//([\w./+~@-]*)(?::([\w./+~=,@*-]+))?")
 _DIRECTIVE = re.compile(r"(#\s*gazelle:(\w+)\s+)(.*)")
 _KEY = re.compile(r"(\w+)\s*=\s*\[?[^=\]]*$")
-_OWN_NAME = re.compile(rb"""(?m)^(?:workspace|module)\(\s*name\s*=\s*["']([^"']+)""")
 _GENERATED_KINDS = ("_library", "_binary", "_test")
 _NAME_ENDINGS = ("", "_lib", "_test", "_bin", "_proto", "_go_proto")
 
@@ -29,9 +30,11 @@ _NAME_ENDINGS = ("", "_lib", "_test", "_bin", "_proto", "_go_proto")
 class LabelRewriter:
     def __init__(self, relocation: Relocation, inputs: Inputs) -> None:
         self._relocation, self._inputs, self._index = relocation, inputs, inputs.index
+        self._home = workspace_of(self._index, paths.parent(relocation.old))
+        self._names_of_home = cache(partial(repository_names, relocation, inputs))
         self._new_names = cache(self._find_new_names)
-        self._needles = [os.fsencode(text) for text in (*relocation.go_prefixes, f"{paths.base(relocation.old)}/")]
-        self._needles += [b"gazelle:"]
+        spellings = f"{paths.base(relocation.old)}/", f"//{paths.below(relocation.old, self._home)}", "gazelle:"
+        self._needles = [*map(os.fsencode, (*relocation.go_prefixes, *spellings))]
         self._changing = re.compile(
             "|".join(map(re.escape, (paths.base(relocation.old), *relocation.renamed_modules())))
         )
@@ -41,26 +44,26 @@ class LabelRewriter:
         if path not in self._relocation.files and not any(needle in data for needle in self._needles):
             return data
         directory, is_build = paths.parent(path), paths.base(path) in BUILD_NAMES
-        if any(self._is_workspace(above) for above in paths.upwards(directory) if above):
+        workspace = workspace_of(self._index, directory)
+        if workspace and is_foreign(workspace):
             return data
-        moves = path in self._relocation.files
+        moves, repositories = path in self._relocation.files, self._names_of_home(workspace)
         self._sources = [data]
+
+        def relabel(text: str) -> str:
+            return _LABEL.sub(lambda label: self._label(label, repositories), text)
 
         def change(match: re.Match[str]) -> str:
             if not moves and not self._changing.search(match[0]):
                 return match[0]
             if match[0].startswith("#"):
-                return self._comment(match[0], directory)
-            text = self._relocation.words(self._labels(match[0]))
-            return self._local(match, directory) if is_build and text == match[0] else text
+                return self._comment(match[0], directory, relabel)
+            text = self._relocation.words(relabel(match[0]))
+            return self._local(match, directory) if is_build and "" in repositories and text == match[0] else text
 
         return labels.edit(data, change)
 
-    def _is_workspace(self, directory: str) -> bool:
-        """The labels in a nested workspace are about that workspace."""
-        return any(name in BAZEL_ROOT_FILES for name in self._index.listing(directory).files)
-
-    def _comment(self, text: str, directory: str) -> str:
+    def _comment(self, text: str, directory: str, relabel: Callable[[str], str]) -> str:
         directive = _DIRECTIVE.match(text)
         if not directive:
             return text
@@ -70,22 +73,21 @@ class LabelRewriter:
             return text if moved.startswith("..") else opening + value.replace(value.strip(), moved)
         if key == "resolve" and value.startswith("py ") and (module := value.split()[-2:][0]):
             value = value.replace(f" {module} ", f" {self._relocation.python(module, paths.join(directory, '_'))} ")
-        return opening + self._relocation.words(self._labels(value))
+        return opening + self._relocation.words(relabel(value))
 
-    def _labels(self, text: str) -> str:
-        return _LABEL.sub(self._label, text)
-
-    def _label(self, match: re.Match[str]) -> str:
-        repository, written, name = match[1] or "", match[2], match[3]
+    def _label(self, match: re.Match[str], repositories: set[str]) -> str:
+        repository, written, name = match[1] or "", paths.child(self._home, match[2]), match[3]
         relocation = self._relocation
-        if repository.lstrip("@") and repository.lstrip("@") not in self._own_names:
+        if repository.lstrip("@") not in repositories:
             return match[0]
         wildcard = "/..." if written.endswith("/...") else ""
         package = self._behind_link(written.removesuffix(wildcard))
         if not paths.within(package, relocation.old):
             inner = self._within_package(name, package) if name else None
-            return f"{repository}//{written}:{inner}" if inner else match[0]
-        spelt = self._spelling(package, through_link=not written.startswith(package), name=name)
+            return f"{repository}//{match[2]}:{inner}" if inner else match[0]
+        spelt = paths.below(
+            self._spelling(package, through_link=not written.startswith(package), name=name), self._home
+        )
         if wildcard:
             return f"{repository}//{spelt}{wildcard}{f':{name}' if name else ''}"
         target = name or paths.base(package)
@@ -163,11 +165,6 @@ class LabelRewriter:
             if follows and new + ending not in taken:
                 names[rule.name] = new + ending
         return names
-
-    @cached_property
-    def _own_names(self) -> set[str]:
-        contents = (self._inputs.read(name) or b"" for name in ("WORKSPACE", "WORKSPACE.bazel", "MODULE.bazel"))
-        return {os.fsdecode(name) for content in contents for name in _OWN_NAME.findall(content)}
 
     @cached_property
     def _prefers_vendor(self) -> bool:

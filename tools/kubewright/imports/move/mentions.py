@@ -21,6 +21,7 @@ MAX_MENTIONS_IN_A_FILE = 20
 
 _SNIFFED_BYTES = 8000
 _SHOWN_CHARACTERS = 100
+_IMPORT_PREFIX = re.compile(rb"""(?:["'`\s=@]|vendor/)[a-z0-9-]+\.[a-z0-9.-]+/(?:[\w.~-]+/)*\Z""")
 
 
 def telltale(old: str, files: Iterable[str]) -> str:
@@ -87,7 +88,9 @@ def left_behind(relocation: Relocation, contents: Mapping[str, bytes]) -> list[F
     findings, nearby = [], cache(partial(_from_nearby, relocation.old))
     for path, data in sorted(contents.items()):
         spellings = old if path in relocation.files else old + nearby(paths.parent(path))
-        numbers = sorted({number for text in spellings if text in data for number in _lines(data, text, new)})
+        numbers = sorted(
+            {number for text in spellings if text in data for number in _lines(data, text, new, relocation.has_go)}
+        )
         lines = data.split(b"\n") if numbers else []
         for number in numbers[:MAX_MENTIONS_IN_A_FILE]:
             text = lines[number - 1].decode(errors="replace").strip()[:_SHOWN_CHARACTERS]
@@ -122,13 +125,16 @@ def _from_nearby(old: str, directory: str) -> list[bytes]:
     return [*map(os.fsencode, spellings)]
 
 
-def _lines(data: bytes, needle: bytes, new: list[bytes]) -> Iterator[int]:
+def _lines(data: bytes, needle: bytes, new: list[bytes], skip_imports: bool) -> Iterator[int]:
     """Where a path stands in whole segments, and is no part of a spelling of the new place."""
     opening = rb"(?<![\w.-]%b)" % re.escape(needle) if needle[:1].isalnum() else b""
     closing = b"" if needle.endswith((b"/", b".")) else rb"(?![\w-])"
+    # pkg/apis is no mention in k8s.io/apimachinery/pkg/apis. This tree's own import path is a needle of its own.
+    is_bare = skip_imports and b"." not in needle.partition(b"/")[0]
     line, counted = 1, 0
     for match in re.finditer(re.escape(needle) + opening + closing, data):
         start, end = match.span()
-        if not any(data.find(name, max(0, end - len(name)), start + len(name)) >= 0 for name in new):
+        is_new = any(data.find(name, max(0, end - len(name)), start + len(name)) >= 0 for name in new)
+        if not is_new and not (is_bare and _IMPORT_PREFIX.search(data, max(0, start - 200), start)):
             line, counted = line + data.count(b"\n", counted, start), start
             yield line

@@ -19,6 +19,7 @@ from kubewright.imports.move.links import declared_links, relinks
 from kubewright.imports.move.mentions import left_behind, mentioning, search, telltale
 from kubewright.imports.move.relocation import Relocation
 from kubewright.imports.move.source_groups import handed_over
+from kubewright.imports.move.workspaces import changes_workspace
 from kubewright.imports.preview import behind_links, preview
 from kubewright.imports.regeneration import regenerated
 from kubewright.imports.restrictions import BOSS_FILE, TREES_FILE
@@ -60,7 +61,7 @@ def plan_move(index: Index, old_argument: str, new_argument: str) -> Planned:
         with draft.preview() as after:
             edits = regenerated(index, after, draft.edits(), files)
     draft.update({edit.path: edit.after or b"" for edit in edits})
-    left = [*_module_advice(relocation, edits), *left_behind(relocation, draft.contents)]
+    left = [*_advice(relocation, edits), *left_behind(relocation, draft.contents)]
     return Planned(Move(old, new, files, sorted(edits), links), left)
 
 
@@ -160,8 +161,8 @@ def _refusal(relocation: Relocation, broken: list[Finding]) -> UserError:
     return UserError("\n".join([opening, *lines]), status=1)
 
 
-def _module_advice(relocation: Relocation, edits: list[Edit]) -> list[Finding]:
-    """What only the go command can finish."""
+def _advice(relocation: Relocation, edits: list[Edit]) -> list[Finding]:
+    """What only the go command or a person can finish."""
     index = relocation.graph.index
     sums = [edit.path for edit in edits if paths.base(edit.path) == "go.sum"]
     advice = [(path, "checksums were copied here; run `go mod tidy` in this module") for path in sums]
@@ -169,4 +170,6 @@ def _module_advice(relocation: Relocation, edits: list[Edit]) -> list[Finding]:
     is_copied = os.path.isdir(copy) and os.path.realpath(copy) == copy
     if "modules.txt" in index.listing("vendor").files and (is_copied or any(e.path.endswith("go.mod") for e in edits)):
         advice.append(("vendor/modules.txt", "this is now out of date; run `go mod vendor` or `go work vendor`"))
+    if changes_workspace(relocation):
+        advice.append((relocation.new, "this is in another Bazel workspace now; labels were left, so mend those"))
     return [Finding(path, 0, message, warning=True) for path, message in advice]
