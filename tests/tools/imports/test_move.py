@@ -64,7 +64,7 @@ def test_another_modules_package_of_the_same_path_is_no_mention(tree):
 
 def test_labels_are_read_in_the_workspace_that_they_belong_to(tree):
     def labels(inner):
-        macro = 'DEPS = ["//{}", "@inner//{}"]\n'.format
+        macro = 'DEPS = ["//{}:x", "@inner//{}:x"]\n'.format
         return {
             "inner/a.bzl": macro(inner, inner),
             "local/a.bzl": macro("old", inner),
