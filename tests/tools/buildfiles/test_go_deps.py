@@ -44,11 +44,14 @@ def test_the_requirements_of_a_module_below_the_root_count_and_are_watched(repo,
         ('module(name = "m", repo_name = "com_example_m")\n', ["-bzlmod"], "@com_example_m//made"),
         ('module(name = "m")\n', ["-bzlmod"], "//made"),
         ("", [], "//made"),
+        ("", ["-external=vendored"], "//made"),
     ],
 )
 def test_a_library_that_a_macro_declares_under_the_usual_name_is_a_dependency(repo, module, flags, label):
-    files = {"MODULE.bazel": module + EXTENSION + FROM_FILE, "made/BUILD.bazel": 'stubs(name = "made")\n'}
+    load = 'load("//:x.bzl", "stubs")\n'
+    files = {"MODULE.bazel": module + EXTENSION + FROM_FILE, "made/BUILD.bazel": f'{load}stubs(name = "made")\n'}
     importers = {f"{name}/a.go": go(name, "example.com/m/made") for name in "ab"}
     assert generate(repo, files | importers, *flags) == ""
     assert rules(repo, "a")["a"]["deps"] == rules(repo, "b")["b"]["deps"] == [label]
-    assert generate(repo, {"made/BUILD.bazel": 'stubs(name = "other")\n'}, *flags).count("has no go_library") == 2
+    others = f'{load}stubs(name = "other")\nfilegroup(name = "made")\n'
+    assert generate(repo, {"made/BUILD.bazel": others}, *flags).count('the import "example.com/m/made"') == 2

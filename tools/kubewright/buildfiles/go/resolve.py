@@ -126,22 +126,18 @@ class Resolver:
         return best[0] if best else None
 
     def _from_macro(self, import_path: str, settings: GoSettings, directory: Directory) -> Label | None:
-        """The target with a library's name that something else than a go_library declares in the import's directory.
+        """The target that a macro declares in the import's own directory, under the name that its library would have.
 
-        Gazelle arrives at it by taking this repository for an external one, which it can unless `-external` forbids.
+        Gazelle arrives at it by taking this repository for an external one, so bzlmod's label names the repository.
         """
         options, project = self._options, self._project
         home = self._home(import_path, settings) if settings.prefix and options.indexing != "none" else None
-        if home is None or not (options.bzlmod or options.external == "external"):
+        if home is None or (options.external == "static" and not options.bzlmod):
             return None
         name = names.library_name(settings.naming, import_path)
-        for path in (paths.child(home, file) for file in directory.scope.common.build_names):
-            if (content := directory.inputs.read(path)) is not None:
-                with suppress(UserError):
-                    if any(rule.name == name and rule.kind != "go_library" for rule in BuildFile(path, content).rules):
-                        return Label(project.apparent_names.get(project.name, "") if options.bzlmod else "", home, name)
-                break
-        return None
+        if name not in _macro_targets(home, directory):
+            return None
+        return Label(project.apparent_names.get(project.name, "") if options.bzlmod else "", home, name)
 
     def _outside_index(self, import_path: str, settings: GoSettings, directory: Directory) -> Label | None:
         options = self._options
@@ -182,6 +178,18 @@ class Resolver:
             return None
         prefix, root = max(fitting, key=lambda pair: len(pair[0]))
         return paths.join(root, paths.below(import_path, prefix))
+
+
+def _macro_targets(package: str, directory: Directory) -> set[str]:
+    """The names of a package's aliases, and of its calls to loaded rules that no language here understands."""
+    for path in (paths.child(package, name) for name in directory.scope.common.build_names):
+        if (content := directory.inputs.read(path)) is not None:
+            # If the file cannot be parsed, its own directory says so.
+            with suppress(UserError):
+                build = BuildFile(path, content)
+                kinds = {"alias", *(symbol.local for load in build.loads for symbol in load.symbols)}
+                return {rule.name for rule in build.rules if rule.kind in kinds - directory.scope.owners.keys()}
+    return set()
 
 
 def _in_label_order(deps: Iterable[str]) -> list[str]:
