@@ -29,12 +29,14 @@ def build_parser() -> argparse.ArgumentParser:
     review = commands.add_parser("review", help="answer an AdmissionReview, given the objects that it depends on")
     add_files(review)
     review.set_defaults(run=_review)
-    run = commands.add_parser("run", help="serve /mutate/SECRET and /validate/SECRET over HTTPS")
+    run = commands.add_parser("run", help="serve /mutate and /validate over HTTPS")
     add = run.add_argument
     add("--tls-cert-file", required=True, metavar="FILE", help="the serving certificate, in PEM")
     add("--tls-private-key-file", required=True, metavar="FILE", help="its key")
-    add("--path-secret-file", required=True, metavar="FILE", help="holds the SECRET that callers must know")
-    add("--client-ca-file", metavar="FILE", help="answer only callers with a certificate from this authority")
+    # An answer shows what any namespace's presets and accounts hold, so who may ask is never left unsaid.
+    callers = run.add_mutually_exclusive_group(required=True).add_argument
+    callers("--client-ca-file", metavar="FILE", help="answer only callers with a certificate from this authority")
+    callers("--allow-any-caller", action="store_true", help="where the network lets only the API server reach the port")
     add("--secure-port", type=port, default=8443, metavar="N", help="default: %(default)s")
     add("--admission-control-config-file", metavar="FILE", help="names the image policy backend")
     add("--disable-admission-plugins", type=some_of(PLUGINS), default=[], metavar="NAME,...", help=", ".join(PLUGINS))

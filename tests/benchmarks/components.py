@@ -123,7 +123,7 @@ def admission_latency(plane):
         return statistics.median(times), statistics.quantiles(times, n=100)[-1]
 
     without = measure()
-    webhook = plane.run("admission", *serving_flags(plane.certificate, plane.key)).ready()
+    webhook = plane.run("admission", *serving_flags(plane)).ready()
     with registered(plane, webhook):
         with_webhook = measure()
     own = (

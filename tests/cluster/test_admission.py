@@ -10,7 +10,7 @@ import urllib3
 from tests.support.cluster import HOME, shipped
 from tests.support.cluster_api import PATIENCE, Refused, eventually
 from tests.support.cluster_relay import Relay
-from tests.support.cluster_webhook import PATH_SECRET, ImageBackend, registered, serving_flags
+from tests.support.cluster_webhook import ImageBackend, registered, serving_flags
 from tests.support.manifests import container, manifest, pod, preset, priority_class, token_secret
 
 DRY = "?dryRun=All"
@@ -38,7 +38,7 @@ def configure(plane, backend):
 
 @pytest.fixture(scope="module", autouse=True)
 def webhook(plane, configure):
-    flags = (*serving_flags(plane.certificate, plane.key), f"--admission-control-config-file={configure()}")
+    flags = (*serving_flags(plane), f"--admission-control-config-file={configure()}")
     process = plane.run("admission", *flags).ready()
     with registered(plane, process):
         yield process
@@ -49,7 +49,7 @@ def webhook(plane, configure):
 def stranded(plane):
     """A webhook that has lost its API server. It starts first, so the other tests pass the time that it needs."""
     with contextlib.closing(Relay(plane)) as relay:
-        process = plane.run("admission", *serving_flags(plane.certificate, plane.key), port=relay.port).ready()
+        process = plane.run("admission", *serving_flags(plane), port=relay.port).ready()
     yield process
     assert process.stop() == 0
 
@@ -183,59 +183,41 @@ def test_a_broken_backend_fails_closed_until_the_reloaded_configuration_says_oth
     backend.broken = False
 
 
-def ask(plane, webhook, body, identity=None, path=f"/mutate/{PATH_SECRET}"):
-    """Call the webhook directly, on a new connection."""
+def ask(plane, webhook, body, identity=True):
+    """Call the webhook directly, on a new connection, by default with the API server's certificate."""
     context = ssl.create_default_context(cafile=plane.authority)
     if identity:
-        identity.configure_cert(context)
+        (plane.webhook_identity if identity is True else identity).configure_cert(context)
     with urllib3.PoolManager(ssl_context=context, timeout=PATIENCE) as pool:
-        return pool.request("POST", f"https://127.0.0.1:{webhook.port('reviews')}{path}", body=body, retries=False)
+        return pool.request("POST", f"https://127.0.0.1:{webhook.port('reviews')}/mutate", body=body, retries=False)
 
 
-def test_only_a_caller_that_knows_the_secret_sees_what_a_preset_holds(plane, api, webhook):
+def test_only_the_api_server_sees_what_a_preset_holds(plane, api, webhook):
     api.create(preset("web", env=[PORT]))
     review = json.dumps({"request": {"uid": "u", "namespace": api.namespace, "object": pod("p")}})
     eventually(lambda: b"PORT" in base64.b64decode(ask(plane, webhook, review).json()["response"].get("patch", "")))
-    for phase in ("/mutate", "/validate"):
-        for ending in ("", "/", "/PATH_SECRET", f"/{PATH_SECRET[:-1]}", f"/{PATH_SECRET}0", "/%C3%A9", "/%FF"):
-            assert ask(plane, webhook, review, path=phase + ending).status in (403, 404)
-    assert webhook.metric('kubewright_admission_reviews_total{phase="mutate",result="UnknownCaller"}') == 5
-    assert PATH_SECRET not in webhook.output() + webhook.probe("/metrics").data.decode()
+    for identity in (None, plane.ca.issue_cert("kube-apiserver")):
+        with pytest.raises(urllib3.exceptions.HTTPError):
+            ask(plane, webhook, review, identity)
 
 
-def test_the_shipped_configurations_are_refused_until_they_are_given_a_secret(api):
+def test_the_shipped_configurations_are_valid_as_they_are(api):
     configurations = [each for each in shipped("admission") if each["kind"].endswith("WebhookConfiguration")]
     assert len(configurations) == 2
     for configuration in configurations:
-        configuration["metadata"]["name"] = "another"
-        assert "clientConfig.service.path" in refusal(api, configuration)[2]
-        api.create(json.loads(json.dumps(configuration).replace("PATH_SECRET", PATH_SECRET)), DRY)
+        api.create(configuration | {"metadata": {"name": "another"}}, DRY)
 
 
-def test_the_secret_is_changed_without_a_restart(plane, run, tmp_path):
-    def statuses():
-        review = json.dumps({"request": {"uid": "u"}})
-        return [ask(plane, webhook, review, path=f"/mutate/{each}").status for each in (PATH_SECRET, new)]
-
-    webhook, new = run("admission", *serving_flags(*plane.issue(tmp_path))), PATH_SECRET[::-1]
-    assert statuses() == [200, 403]
-    (tmp_path / "path-secret").write_text(f"{PATH_SECRET}\n{new}\n")
-    eventually(statuses, [200, 200])
-    (tmp_path / "path-secret").write_text(new)
-    eventually(statuses, [403, 200])
-
-
-def test_callers_can_be_required_to_show_a_certificate(plane, run):
-    webhook = run("admission", *serving_flags(plane.certificate, plane.key), f"--client-ca-file={plane.authority}")
-    review = json.dumps({"request": {"uid": "u"}})
-    assert ask(plane, webhook, review, plane.ca.issue_cert("127.0.0.1")).status == 200
-    with pytest.raises(urllib3.exceptions.HTTPError):
-        ask(plane, webhook, review)
+def test_callers_need_no_certificate_only_if_that_is_asked_for(plane, run):
+    flags = [flag for flag in serving_flags(plane) if not flag.startswith("--client-ca-file")]
+    assert run("admission", *flags, "--client-ca-file=").child.wait(PATIENCE) == 2
+    webhook = run("admission", *flags, "--allow-any-caller")
+    assert ask(plane, webhook, json.dumps({"request": {"uid": "u"}}), None).status == 200
 
 
 def test_requests_are_held_until_the_first_load_and_refused_if_it_does_not_come(plane, api, run, relay):
     relay.offline = True
-    webhook = run("admission", *serving_flags(plane.certificate, plane.key), port=relay.port)
+    webhook = run("admission", *serving_flags(plane), port=relay.port)
     review = json.dumps({"request": {"uid": "u", "namespace": api.namespace, "object": pod("p")}})
     status = ask(plane, webhook, review).json()["response"]["status"]
     assert (status["code"], status["reason"]) == (503, "ServiceUnavailable")
@@ -252,7 +234,7 @@ def test_requests_are_held_until_the_first_load_and_refused_if_it_does_not_come(
 
 def test_a_renewed_certificate_is_served_without_a_restart(plane, run, tmp_path):
     certificate, key = plane.issue(tmp_path)
-    webhook = run("admission", *serving_flags(certificate, key))
+    webhook = run("admission", *serving_flags(plane, (certificate, key)))
     address = ("127.0.0.1", webhook.port("reviews"))
     served = ssl.get_server_certificate(address)
     key.write_bytes(plane.key.read_bytes())

@@ -19,7 +19,7 @@ def test_the_shipped_deployment_describes_a_program_that_runs(plane, run, compon
 
     [container] = spec["containers"]
     command, *flags = (flag.replace("$(POD_IP)", "127.0.0.1") for flag in container["args"])
-    local = serving_flags(plane.certificate, plane.key) if component == "admission" else ()
+    local = serving_flags(plane) if component == "admission" else ()
     process = run(component, *flags, *local)
     assert command == "run"
     for probe in ("livenessProbe", "readinessProbe"):

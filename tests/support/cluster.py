@@ -98,6 +98,10 @@ class ControlPlane(contextlib.ExitStack):
         self.authority = directory / "ca.pem"
         self.ca.cert_pem.write_to_path(self.authority)
         self.certificate, self.key = self.issue(directory)
+        self.callers = trustme.CA()
+        self.callers.cert_pem.write_to_path(directory / "callers.pem")
+        self.webhook_identity = self.callers.issue_cert("kube-apiserver")
+        """What the API server shows to webhooks."""
 
     def issue(self, directory):
         """Write a new serving certificate and key for 127.0.0.1."""
@@ -145,9 +149,21 @@ class ControlPlane(contextlib.ExitStack):
             # The strictest that a cluster can be about who may set owner references.
             "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
             f"--disable-admission-plugins={OUR_PLUGINS},TaintNodesByCondition",
+            f"--admission-control-config-file={self._webhook_credentials()}",
         )
         self.api = Api(f"https://127.0.0.1:{self.port}", self.authority, token)
         server.wait_for(lambda: self.api.send("GET", "readyz").status == 200)
+
+    def _webhook_credentials(self):
+        pair, kubeconfig, settings = (self.directory / f"webhooks.{ending}" for ending in ("pem", "kubeconfig", "json"))
+        self.webhook_identity.private_key_and_cert_chain_pem.write_to_path(pair)
+        user = {"name": "*", "user": {"client-certificate": str(pair), "client-key": str(pair)}}
+        kubeconfig.write_text(json.dumps({"apiVersion": "v1", "kind": "Config", "users": [user]}))
+        version = {"apiVersion": "apiserver.config.k8s.io/v1"}
+        each = version | {"kind": "WebhookAdmissionConfiguration", "kubeConfigFile": str(kubeconfig)}
+        plugins = [{"name": f"{phase}AdmissionWebhook", "configuration": each} for phase in ("Mutating", "Validating")]
+        settings.write_text(json.dumps(version | {"kind": "AdmissionConfiguration", "plugins": plugins}))
+        return settings
 
     def install(self, component):
         """Apply the shipped manifests, but for the webhook configurations, which need a running webhook."""

@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import json
-import secrets
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,20 +11,17 @@ from tests.support.cluster import shipped
 from tests.support.cluster_api import eventually
 from tests.support.manifests import pod, priority_class
 
-PATH_SECRET = secrets.token_hex()
 
-
-def serving_flags(certificate, key):
-    """Also writes the file `path-secret`, beside the key."""
-    if not (secret := key.with_name("path-secret")).exists():
-        secret.write_text(f"{PATH_SECRET}\n")
-    files = {"tls-cert": certificate, "tls-private-key": key, "path-secret": secret}
+def serving_flags(plane, pair=None):
+    """`pair` is a certificate and a key in place of the plane's."""
+    certificate, key = pair or (plane.certificate, plane.key)
+    files = {"tls-cert": certificate, "tls-private-key": key, "client-ca": plane.directory / "callers.pem"}
     return *(f"--{name}-file={path}" for name, path in files.items()), "--secure-port=0"
 
 
 @contextlib.contextmanager
 def registered(plane, webhook):
-    """The shipped configurations, given their secret, and calling a loopback address instead of the Service."""
+    """The shipped configurations, calling a loopback address instead of the Service."""
 
     def refusals():
         probes = {
@@ -39,7 +35,7 @@ def registered(plane, webhook):
     configurations = [each for each in shipped("admission") if each["kind"].endswith("WebhookConfiguration")]
     for configuration in configurations:
         [hook] = configuration["webhooks"]
-        path = hook["clientConfig"]["service"]["path"].replace("PATH_SECRET", PATH_SECRET)
+        path = hook["clientConfig"]["service"]["path"]
         url = f"https://127.0.0.1:{webhook.port('reviews')}{path}"
         hook["clientConfig"] = {"url": url, "caBundle": base64.b64encode(plane.authority.read_bytes()).decode()}
         api.create(configuration, "?fieldValidation=Strict")

@@ -31,7 +31,7 @@ spec:
             - --bind-address=$(POD_IP)
             - --tls-cert-file=/etc/kubewright/tls/tls.crt
             - --tls-private-key-file=/etc/kubewright/tls/tls.key
-            - --path-secret-file=/etc/kubewright/path/secret
+            - --client-ca-file=/etc/kubewright/callers/ca.crt
           env:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
@@ -56,7 +56,7 @@ spec:
           volumeMounts:
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
             - {name: tls, mountPath: /etc/kubewright/tls, readOnly: true}
-            - {name: path, mountPath: /etc/kubewright/path, readOnly: true}
+            - {name: callers, mountPath: /etc/kubewright/callers, readOnly: true}
             - {name: scratch, mountPath: /tmp}
       volumes:
         # Written out, since no webhook of ours acts in this namespace and the API server's own plugin may be off.
@@ -70,8 +70,8 @@ spec:
                     - {path: namespace, fieldRef: {fieldPath: metadata.namespace}}
         - name: tls
           secret: {secretName: kubewright-admission-tls}
-        - name: path
-          secret: {secretName: kubewright-admission-path}
+        - name: callers
+          configMap: {name: kubewright-admission-callers}
         # Certificates written inline in the image policy's kubeconfig pass through a temporary file.
         - name: scratch
           emptyDir: {medium: Memory, sizeLimit: 1Mi}

@@ -1,5 +1,5 @@
 # The webhook fails closed. It is not asked about kube-system or its own namespace, so that both can always start.
-# End each path with the value in the Secret kubewright-admission-path; the API server refuses the placeholder.
+# Apply this last: until the API server presents its client certificate to the webhook, every other pod is refused.
 # Without cert-manager, set each clientConfig.caBundle yourself.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -11,7 +11,7 @@ webhooks:
   - name: mutate.kubewright.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {name: kubewright-admission, namespace: kubewright-system, path: /mutate/PATH_SECRET}
+      service: {name: kubewright-admission, namespace: kubewright-system, path: /mutate}
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 15
@@ -33,7 +33,7 @@ webhooks:
   - name: validate.kubewright.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {name: kubewright-admission, namespace: kubewright-system, path: /validate/PATH_SECRET}
+      service: {name: kubewright-admission, namespace: kubewright-system, path: /validate}
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 15

@@ -1,4 +1,4 @@
-"""The files that the webhook reads again while it runs: its certificate, path secrets and image policy."""
+"""The files that the webhook reads again while it runs: its certificate and its image policy."""
 
 import argparse
 import asyncio
@@ -9,7 +9,6 @@ from pathlib import Path
 
 from prometheus_client import Gauge
 
-from admission.core.callers import read_path_secrets
 from admission.core.configuration import read_image_policy
 from admission.live.backend import Backend
 from kubekit.cli.errors import InputError
@@ -30,18 +29,13 @@ class Settings:
     def __init__(self, runtime: Runtime, arguments: argparse.Namespace) -> None:
         self._runtime = runtime
         self._certificate, self._key = arguments.tls_cert_file, arguments.tls_private_key_file
-        self._secret_file, self._configuration = arguments.path_secret_file, arguments.admission_control_config_file
+        self._configuration = arguments.admission_control_config_file
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.backend: Backend | None = None
-        self.path_secrets: list[str] = []
         self._loaded: list[bytes] = []
-        if arguments.client_ca_file:
+        if not arguments.allow_any_caller:
             self._require_callers_from(arguments.client_ca_file)
-        for name, load in {
-            "certificate": self._load_certificate,
-            "path-secret": self._load_path_secrets,
-            "configuration": self._load_policy,
-        }.items():
+        for name, load in {"certificate": self._load_certificate, "configuration": self._load_policy}.items():
             load()
             runtime.spawn(_keep_loading(name, load))
 
@@ -69,9 +63,6 @@ class Settings:
                 raise InputError(f"{self._certificate} and {self._key} are not a PEM certificate and its key") from None
         self._loaded = contents
         _log.info("loaded the certificate")
-
-    def _load_path_secrets(self) -> None:
-        self.path_secrets = read_path_secrets(self._secret_file)
 
     def _load_policy(self) -> None:
         policy = read_image_policy(self._configuration) if self._configuration else None

@@ -11,7 +11,6 @@ import msgspec
 from aiohttp import web
 from prometheus_client import Counter, Gauge, Histogram
 
-from admission.core.callers import is_known
 from admission.core.chain import mutate, validate
 from admission.core.draft import draft_of
 from admission.core.images import image_review
@@ -38,7 +37,7 @@ async def serve_webhook(runtime: Runtime, arguments: argparse.Namespace, enabled
         phases = _Phases(Lookup(runtime, enabled), settings, enabled)
         application = web.Application(client_max_size=_LARGEST_REVIEW)
         for phase, decide in {"mutate": phases.mutate, "validate": phases.validate}.items():
-            application.router.add_post(f"/{phase}/{{secret}}", partial(_answer, settings, phase, decide))
+            application.router.add_post(f"/{phase}", partial(_answer, phase, decide))
         async with listening(application, "reviews", arguments.bind_address, arguments.secure_port, settings.tls):
             await asyncio.Future()
 
@@ -64,12 +63,7 @@ class _Phases:
         return allow(request)
 
 
-async def _answer(
-    settings: Settings, phase: str, decide: Callable[[Request], Awaitable[Json]], http: web.Request
-) -> web.Response:
-    if not is_known(http.match_info["secret"], settings.path_secrets):
-        _REVIEWS.labels(phase, "UnknownCaller").inc()
-        raise web.HTTPForbidden(text="the path does not end in a secret from --path-secret-file")
+async def _answer(phase: str, decide: Callable[[Request], Awaitable[Json]], http: web.Request) -> web.Response:
     with _SECONDS.labels(phase).time(), _IN_FLIGHT.track_inprogress():
         try:
             request = msgspec.json.decode(await http.read(), type=Review).request
