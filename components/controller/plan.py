@@ -16,7 +16,7 @@ from kubekit.api.node import Node
 from kubekit.api.pod import Pod
 from kubekit.cli.documents import objects, read_manifests
 from kubekit.cli.errors import InputError
-from kubekit.rules.ownership import claim
+from kubekit.rules.ownership import claim, controller_of
 
 MOST_REPLICAS = 150_000
 """Kubernetes supports no more pods than this in a cluster."""
@@ -34,17 +34,19 @@ def plan_files(paths: Sequence[str]) -> dict[str, list[Json]]:
         raise InputError(f"{', '.join(paths)}: holds no DaemonSet, ReplicaSet or ReplicationController")
     nodes = list(objects(documents, Node).values())
     revisions = list(objects(documents, ControllerRevision).values())
-    unclaimed: dict[str, dict[str, Pod]] = defaultdict(dict)
+    unclaimed: dict[tuple[str, str | None], dict[str, Pod]] = defaultdict(dict)
     for key, pod in objects(documents, Pod).items():
-        unclaimed[pod.metadata.namespace][key] = pod
+        unclaimed[_home(pod)][key] = pod
 
     result: dict[str, list[Json]] = {"create": [], "delete": [], "adopt": [], "release": []}
     for owner in owners:
-        pods = unclaimed[owner.metadata.namespace]
-        candidates = [pod for pod in pods.values() if isinstance(owner, DaemonSet) or is_active(pod)]
+        pods = (
+            pod for name in (owner.metadata.name, None) for pod in unclaimed[owner.metadata.namespace, name].values()
+        )
+        candidates = [pod for pod in pods if isinstance(owner, DaemonSet) or is_active(pod)]
         claimed = claim(owner, owner.selector, candidates)
         for pod in claimed.owned:
-            del pods[pod.key]
+            del unclaimed[_home(pod)][pod.key]
         create, delete = _decide(owner, claimed.owned, nodes, revisions)
         named = {"owner": f"{owner.kind}/{owner.key}"}
         result["create"] += [named | {"node": node} for node in create]
@@ -52,6 +54,12 @@ def plan_files(paths: Sequence[str]) -> dict[str, list[Json]]:
         result["adopt"] += [named | {"pod": pod.key} for pod in claimed.adopt]
         result["release"] += [named | {"pod": pod.key} for pod in claimed.release]
     return result
+
+
+def _home(pod: Pod) -> tuple[str, str | None]:
+    """By its controller's name, since a manifest may give no uid."""
+    reference = controller_of(pod)
+    return pod.metadata.namespace, reference.name if reference else None
 
 
 def _decide(

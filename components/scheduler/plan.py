@@ -23,7 +23,8 @@ def plan_files(paths: Sequence[str], profiles: Mapping[str, Profile]) -> dict[st
     if not nodes and not pods:
         raise InputError(f"{', '.join(paths)}: holds no Node and no Pod")
     cluster = Cluster()
-    cluster.namespaces = {name: namespace.metadata.labels for name, namespace in objects(documents, Namespace).items()}
+    for name, namespace in objects(documents, Namespace).items():
+        cluster.set_namespace(name, namespace.metadata.labels)
     for node in nodes.values():
         cluster.set_node(node)
     pending = []

@@ -9,6 +9,7 @@ import json
 import statistics
 import tempfile
 from dataclasses import astuple, dataclass
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from time import perf_counter
@@ -22,8 +23,6 @@ from tests.support.cluster_webhook import registered, serving_flags
 from tests.support.cluster_workloads import managed, status_of
 from tests.support.manifests import REQUIRED, manifest, node, pod, pod_term, preset
 
-NODES = 500
-BINDINGS = 1000
 NAMESPACES = (f"bench-{number}" for number in count())
 APART = {"podAntiAffinity": {REQUIRED: [pod_term({"app": "web"})]}}
 
@@ -77,7 +76,7 @@ def time_until(plane, process, lines, number, begin):
     return Cost(*(end - start for start, end in zip(before, clocks(), strict=True)), own.memory_info().rss / 2**20)
 
 
-def daemon_pods(plane, ours):
+def daemon_pods(plane, ours, nodes):
     """From the creation of a DaemonSet, under a controller that is already running, to its last pod."""
     api = fresh_namespace(plane)
     if ours:
@@ -87,7 +86,7 @@ def daemon_pods(plane, ours):
     api.create(managed("DaemonSet", "warm-up", pod_spec={"nodeSelector": {"kubernetes.io/hostname": "n0"}}))
     eventually(lambda: status_of(api, "daemonsets", "warm-up", "currentNumberScheduled"), [1])
     with arrivals(api) as lines:
-        cost = time_until(plane, process, lines, NODES, lambda: api.create(managed("DaemonSet", "agent")))
+        cost = time_until(plane, process, lines, nodes, lambda: api.create(managed("DaemonSet", "agent")))
     process.kill()
     api.delete("daemonsets")
     api.delete("pods")
@@ -153,28 +152,30 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--harder", action="store_true", help="also time pods that all differ, and anti-affinity")
+    parser.add_argument("--nodes", type=int, default=500, help="twice as many pods are bound")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the cases whose name holds this")
     arguments = parser.parse_args()
-    loads = {
-        f"{BINDINGS:,} bindings": [pod(f"p{n}", requests={"cpu": "100m", "memory": "64Mi"}) for n in range(BINDINGS)]
-    }
+    nodes, total = arguments.nodes, 2 * arguments.nodes
+    loads = {f"{total:,} bindings": [pod(f"p{n}", requests={"cpu": "100m", "memory": "64Mi"}) for n in range(total)]}
     if arguments.harder:
-        loads[f"{BINDINGS:,} bindings, no two alike"] = [
-            pod(f"p{n}", requests={"cpu": f"{n + 1}m"}) for n in range(BINDINGS)
+        loads[f"{total:,} bindings, no two alike"] = [
+            pod(f"p{n}", requests={"cpu": f"{n % 1000 + 1}m", "memory": f"{n // 1000 + 1}Mi"}) for n in range(total)
         ]
-        loads[f"{NODES} bindings with anti-affinity"] = [
-            pod(f"p{n}", {"app": "web"}, affinity=APART) for n in range(NODES)
+        loads[f"{nodes:,} bindings with anti-affinity"] = [
+            pod(f"p{n}", {"app": "web"}, affinity=APART) for n in range(nodes)
         ]
     with tempfile.TemporaryDirectory() as directory, ControlPlane(Path(directory)) as plane:
         plane.start()
         for component in ("controller", "scheduler", "admission"):
             plane.install(component)
-        plane.api.create_all(node(f"n{number}") for number in range(NODES))
-        rows = [compare(f"{NODES} daemon pods", lambda ours: daemon_pods(plane, ours), arguments.runs)]
-        for label, pods in loads.items():
-            rows.append(compare(label, lambda ours, pods=pods: bindings(plane, ours, pods), arguments.runs))
-        print_table([f"On {NODES} nodes", "Kubernetes", "kubewright", "Our share of the time"], rows)
+        plane.api.create_all(node(f"n{number}") for number in range(nodes))
+        cases = {f"{nodes:,} daemon pods": partial(daemon_pods, plane, nodes=nodes)}
+        cases |= {label: partial(bindings, plane, pods=pods) for label, pods in loads.items()}
+        rows = [compare(label, case, arguments.runs) for label, case in cases.items() if arguments.only in label]
+        print_table([f"On {nodes:,} nodes", "Kubernetes", "kubewright", "Our share of the time"], rows)
         print("\nCPU time is the program's own, plus that of etcd and kube-apiserver.\n")
-        admission_latency(plane)
+        if arguments.only in "admission":
+            admission_latency(plane)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from kubekit.api.affinity import Affinity, PodTerm
 from kubekit.api.pod import Pod
 from kubekit.rules.selectors import selects
-from scheduler.core.cluster import Cluster, Cohort
+from scheduler.core.cluster import Cluster
+from scheduler.core.cohorts import Cohort
 
 _Domains = defaultdict[str, Counter[str]]
 """A number for each value of each topology key."""
@@ -23,7 +24,7 @@ class Neighbours:
         self._barred: _Domains = defaultdict(Counter)
         self._appeal: _Domains = defaultdict(Counter)
         self._apply_own_terms(pod)
-        for cohort in cluster.opinionated.values():
+        for cohort in cluster.cohorts.interested_in(pod):
             self._apply_terms_of(cohort, pod, hard_weight)
         # The first pod of a group that wants its own kind would otherwise wait for ever.
         self._founder = not self._company and all(self._selects(term, pod, pod) for term in self._required)
@@ -37,6 +38,11 @@ class Neighbours:
     def attract(self) -> bool:
         """Whether any node might score differently."""
         return bool(self._appeal)
+
+    @property
+    def draw(self) -> bool:
+        """Whether some nodes are sought, as against avoided."""
+        return any(weight > 0 for weights in self._appeal.values() for weight in weights.values())
 
     def objection(self, labels: Mapping[str, str]) -> str | None:
         """Why a node with these labels is ruled out."""
@@ -59,9 +65,7 @@ class Neighbours:
     def _apply_own_terms(self, pod: Pod) -> None:
         shunning = pod.spec.affinity.pod_anti_affinity.required
         preferences = list(_preferences(pod.spec.affinity))
-        if not (self._required or shunning or preferences):
-            return
-        for cohort in self._cluster.cohorts.values():
+        for cohort in self._cluster.cohorts.of_interest_to(pod):
             # As in kube-scheduler, one pod must meet all the required terms; two that meet one each do not do.
             if all(self._selects(term, pod, cohort.example) for term in self._required):
                 for term in self._required:
@@ -86,10 +90,11 @@ class Neighbours:
                 self._count(self._appeal, term, cohort, weight)
 
     def _count(self, domains: _Domains, term: PodTerm, cohort: Cohort, weight: int) -> None:
-        for name, pods in cohort.nodes.items():
-            host = self._cluster.hosts.get(name)
-            if host and (value := host.node.metadata.labels.get(term.topology_key)) is not None:
-                domains[term.topology_key][value] += weight * pods
+        if found := self._cluster.cohorts.domains(cohort, term.topology_key):
+            # An empty Counter copies a mapping whole, which is most of the work for a cohort on thousands of nodes.
+            domains[term.topology_key].update(
+                found if weight == 1 else {value: weight * n for value, n in found.items()}
+            )
 
     def _selects(self, term: PodTerm, holder: Pod, other: Pod) -> bool:
         namespace = other.metadata.namespace

@@ -1,5 +1,6 @@
 """Each node's verdict on a shape of pod, remembered so that the next replica re-examines only what changed."""
 
+import zlib
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple, TypeVar
@@ -18,7 +19,10 @@ from scheduler.core.scores import preference, reluctance, resource_scorer
 T = TypeVar("T")
 
 UNFIT = -1.0
+PART = 500
+"""A cluster of more nodes is dealt into parts of about this size."""
 _KEPT = 32
+_CHANGES_PER_TURN = 64
 
 
 class _Suitability(NamedTuple):
@@ -81,33 +85,45 @@ class Surveys:
         self._cluster = cluster
         self._membership = -1
         self._names: list[str] = []
+        self._parts: list[list[str]] = []
         self._surveys: dict[Hashable, Survey] = {}
         self._suitabilities: dict[Hashable, dict[str, _Suitability]] = {}
 
-    def current(self, spec: PodSpec, demands: Demands, profile: Profile) -> Survey:
-        """Covers every node, or only those that the pod's affinity names."""
+    def current(self, spec: PodSpec, demands: Demands, profile: Profile, *, in_part: bool = False) -> Survey:
+        """Covers the nodes that the pod's affinity names; else every node, or the part whose turn it is."""
         cluster = self._cluster
         if (pinned := pinned_nodes(spec)) is not None:
             survey = Survey(spec, demands, profile, {})
             survey.examine(cluster.hosts[name] for name in sorted(pinned) if name in cluster.hosts)
             return survey
         if self._membership != cluster.membership:
-            self._membership, self._names = cluster.membership, sorted(cluster.hosts)
-            self._surveys.clear()
-            self._suitabilities.clear()
-        constraints = (
-            profile.name,
-            spec.tolerations,
-            msgspec.json.encode((spec.node_selector, spec.affinity.node_affinity)),
-        )
-        if kept := self._surveys.pop((constraints, demands), None):
-            kept.examine(cluster.changed_since(kept.version))
+            self._start_again()
+        # A turn lasts for some placements, so that replicas share a survey.
+        part = cluster.version // _CHANGES_PER_TURN % len(self._parts) if in_part else None
+        constraints = constraints_of(spec, profile)
+        if kept := self._surveys.pop((constraints, demands, part), None):
+            covered = kept.scores
+            kept.examine(host for host in cluster.changed_since(kept.version) if host.node.metadata.name in covered)
         else:
             known = _keep(self._suitabilities, constraints, self._suitabilities.pop(constraints, {}))
             kept = Survey(spec, demands, profile, known)
-            kept.examine(map(cluster.hosts.__getitem__, self._names))
+            kept.examine(map(cluster.hosts.__getitem__, self._names if part is None else self._parts[part]))
         kept.version = cluster.version
-        return _keep(self._surveys, (constraints, demands), kept)
+        return _keep(self._surveys, (constraints, demands, part), kept)
+
+    def _start_again(self) -> None:
+        self._membership, self._names = self._cluster.membership, sorted(self._cluster.hosts)
+        self._parts = [[] for _ in range(len(self._names) // PART + 1)]
+        # Names follow zones and pools, and a hash gives each part its share of them.
+        for name in self._names:
+            self._parts[zlib.crc32(name.encode(errors="replace")) % len(self._parts)].append(name)
+        self._surveys.clear()
+        self._suitabilities.clear()
+
+
+def constraints_of(spec: PodSpec, profile: Profile) -> Hashable:
+    """The same for pods that every empty node suits alike."""
+    return profile.name, spec.tolerations, msgspec.json.encode((spec.node_selector, spec.affinity.node_affinity))
 
 
 def _keep(recent: dict[Hashable, T], key: Hashable, value: T) -> T:

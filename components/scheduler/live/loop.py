@@ -115,9 +115,9 @@ class Scheduler:
 
     def _namespace_changed(self, old: Namespace | None, new: Namespace | None) -> None:
         if new:
-            self._cluster.namespaces[new.key] = new.metadata.labels
+            self._cluster.set_namespace(new.key, new.metadata.labels)
         elif old:
-            del self._cluster.namespaces[old.key]
+            self._cluster.set_namespace(old.key, None)
         if old:
             self._retry(self._parked)
 

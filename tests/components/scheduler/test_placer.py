@@ -1,6 +1,7 @@
 from collections import Counter
 
 import msgspec
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,7 +11,7 @@ from scheduler.core.cluster import Cluster
 from scheduler.core.demands import demands_of
 from scheduler.core.placer import Placer
 from scheduler.core.profiles import Profile
-from tests.support.manifests import REQUIRED, node, pod, pod_term, taint
+from tests.support.manifests import PREFERRED, REQUIRED, expression, node, pod, pod_term, taint
 
 APART = {"podAntiAffinity": {REQUIRED: [pod_term({"app": "web"})]}}
 STEPS = st.tuples(
@@ -56,3 +57,49 @@ def test_what_is_remembered_never_changes_a_choice_or_overcommits_a_node(steps):
         for each, on in placed:
             cores[on] += each.spec.containers[0].resources.requests["cpu"]
         assert max(cores.values(), default=0) <= 4
+
+
+def place_all(cluster, manifests, profile=None):
+    placer, choices = Placer(cluster), []
+    for new in (msgspec.convert(each, Pod) for each in manifests):
+        choices.append(placer.choose(new, demands_of(new), profile or Profile()))
+        if isinstance(choices[-1], str):
+            cluster.place(new, choices[-1], demands_of(new))
+    return choices
+
+
+@pytest.fixture
+def large():
+    cluster = Cluster()
+    for number in range(1600):
+        cluster.set_node(msgspec.convert(node(f"n{number}", {"rack": str(number)}), Node))
+    return cluster
+
+
+@pytest.mark.parametrize("rack", ["7", "800", "1599"])
+def test_a_large_cluster_is_searched_whole_for_a_pod_that_needs_or_prefers_few_nodes(large, rack):
+    preferred = {PREFERRED: [{"weight": 1, "preference": {"matchExpressions": [expression("rack", "In", rack)]}}]}
+    near = {PREFERRED: [{"weight": 1, "podAffinityTerm": pod_term({"app": "db"})}]}
+    pods = [
+        pod("needs", {"app": "db"}, nodeSelector={"rack": rack}),
+        pod("prefers", affinity={"nodeAffinity": preferred}),
+        pod("follows", affinity={"podAffinity": near}),
+    ]
+    assert place_all(large, pods) + place_all(large, [pod("packs")], Profile(pack=True)) == [f"n{rack}"] * 4
+
+
+def test_a_large_cluster_fills_to_its_last_node_before_a_pod_is_refused(large):
+    *placed, first, second = place_all(large, (pod(f"p{n}", requests={"cpu": "3"}) for n in range(1602)))
+    assert set(placed) == large.hosts.keys()
+    assert first.reason == second.reason == "0/1600 nodes are available: 1600 Insufficient cpu."
+
+
+def test_a_refusal_does_not_outlast_a_change_of_a_namespaces_labels():
+    cluster = Cluster()
+    cluster.set_node(msgspec.convert(node("a"), Node))
+    place_all(cluster, [pod("db", {"app": "db"}, meta={"namespace": "data"})])
+    term = pod_term({"app": "db"}, namespaceSelector={"matchLabels": {"team": "ours"}})
+    placer, new = Placer(cluster), msgspec.convert(pod("p", affinity={"podAffinity": {REQUIRED: [term]}}), Pod)
+    assert "pod affinity" in placer.choose(new, demands_of(new), Profile()).reason
+    cluster.set_namespace("data", {"team": "ours"})
+    assert placer.choose(new, demands_of(new), Profile()) == "a"
