@@ -246,7 +246,13 @@ def test_a_renewed_certificate_is_served_without_a_restart(plane, run, tmp_path)
 
 @pytest.mark.parametrize(
     ("body", "status"),
-    [(b"{", 400), (b"{}", 400), (b'"\xff"', 400), pytest.param(b" " * (8 << 20 | 1), 413, id="huge")],
+    [
+        (b"{", 400),
+        (b"{}", 400),
+        (b'"\xff"', 400),
+        pytest.param(b'{"request":{"object":' + b'{"a":' * 10**6, 400, id="deep"),
+        pytest.param(b" " * (8 << 20 | 1), 413, id="huge"),
+    ],
 )
 def test_what_is_not_a_review_is_turned_away(plane, webhook, body, status):
     assert ask(plane, webhook, body).status == status

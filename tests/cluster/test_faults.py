@@ -142,3 +142,19 @@ def test_a_frozen_leader_is_replaced_and_ends_without_writing_when_it_wakes(api,
     assert leader.child.wait(PATIENCE) == 1
     assert "lost the lease" in leader.output()
     assert (relay.count(CREATE_POD), len(api.list("pods"))) == (0, 3)
+
+
+def test_a_pod_nested_as_deeply_as_the_api_server_allows_stops_nothing(api, run):
+    fields = {"manager": "m", "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": "DEEP"}
+    text = json.dumps(pod("deep", meta={"managedFields": [fields]}, schedulerName="kubewright"))
+    text = text.replace('"DEEP"', '{"f:a":' * 9990 + "{}" + "}" * 9990)
+    watching = run("scheduler", ALONE).ready()
+    api.create(node("a"))
+    headers = {"Authorization": f"Bearer {api.token}", "Content-Type": "application/json"}
+    try:
+        stored = api.pool.request("POST", f"{api.url}/{api.path('pods')}", body=text, headers=headers)
+        assert stored.data.count(b'"f:a"') == 9990
+        watching.wait_for(lambda: b'"nodeName":"a"' in api.send("GET", api.path("pods", "deep")).data)
+        run("controller", ALONE).ready()
+    finally:
+        api.send("DELETE", api.path("pods", "deep"), {"gracePeriodSeconds": 0})

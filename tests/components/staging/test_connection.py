@@ -10,6 +10,7 @@ from kubekit.api.pod import Pod
 from kubekit.cli.errors import InputError
 from kubekit.live.client import Client
 from kubekit.live.connection import ApiError, Connection, read_kubeconfig
+from kubekit.live.informer import Informer
 
 
 def kubeconfig(server, user=None, **cluster):
@@ -71,9 +72,36 @@ def test_a_throttled_request_is_sent_again(get_pod):
         ([(429, "")] * 10, "HTTP status 429", False),
         ([(502, "bad gateway")], "bad gateway", True),
         ([(200, "<html>")], "cannot be read", True),
+        ([(200, '{"a":' * 100_000)], "cannot be read", True),
     ],
 )
 def test_a_failure_says_whether_the_request_may_have_been_carried_out(get_pod, answers, message, uncertain):
     with pytest.raises(ApiError, match=message) as caught:
         get_pod(*answers)
     assert caught.value.may_have_succeeded is uncertain
+
+
+def test_an_object_that_has_become_unreadable_still_leaves_the_cache(tmp_path):
+    def version(number, **spec):
+        return {"metadata": {"namespace": "a", "name": "p", "resourceVersion": str(number)}, "spec": spec}
+
+    async def answer(request):
+        if "watch" not in request.query:
+            return web.json_response({"metadata": {"resourceVersion": "1"}, "items": [version(1)]})
+        events = [
+            {"type": kind, "object": version(n, nodeName=[])} for n, kind in enumerate(("MODIFIED", "DELETED"), 2)
+        ]
+        return web.Response(text="".join(f"{json.dumps(event)}\n" for event in events))
+
+    async def follow():
+        async with RawTestServer(answer, host="127.0.0.1") as server:
+            (tmp_path / "config").write_text(kubeconfig(f"http://127.0.0.1:{server.port}"))
+            async with contextlib.aclosing(Connection(read_kubeconfig(str(tmp_path / "config")), "test")) as connection:
+                informer, seen = Informer(Client(connection), Pod, {}), []
+                informer.on_change(lambda old, new: seen.append(new and new.key))
+                running = asyncio.create_task(informer.run())
+                await informer.reach(3)
+                running.cancel()
+                return seen
+
+    assert asyncio.run(follow()) == ["a/p", None]

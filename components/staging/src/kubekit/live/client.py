@@ -6,7 +6,8 @@ import math
 import random
 import time
 from collections.abc import AsyncGenerator, Mapping
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -24,6 +25,8 @@ _IN_FLIGHT = 16
 _PAGE = 500
 # What we send holds no misspelt field, and looking for one is a good part of what a small write costs the server.
 _UNCHECKED = {"fieldValidation": "Ignore"}
+# Of a write's answer we read only the version, and the server is spared encoding the rest.
+_METADATA_ONLY = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1, {JSON}"
 _REQUESTS = Counter("kubewright_api_requests", "Requests to the API server.", ("method", "resource", "code"))
 _UNREADABLE = Counter("kubewright_watch_unreadable", "Objects passed over as unreadable.", ("resource",))
 _log = logging.getLogger(__name__)
@@ -33,6 +36,7 @@ class _Position(Part, frozen=True, rename={"version": "resourceVersion", "token"
     version: str = ""
     token: str = ""
     name: str = ""
+    namespace: str = ""
 
 
 class _Versioned(Part, frozen=True):
@@ -50,6 +54,16 @@ class _Page(_Versioned, frozen=True):
 class _Event(Part, frozen=True):
     type: str
     object: msgspec.Raw
+
+
+@dataclass(slots=True)
+class Change(Generic[T]):
+    """What a watch reports. One with no key only moves the version on."""
+
+    version: int
+    key: str = ""
+    item: T | None = None
+    """None if it was deleted."""
 
 
 class Client:
@@ -81,31 +95,27 @@ class Client:
                 return items, page.version
             paging["continue"] = page.metadata.token
 
-    async def watch(
-        self, kind: type[T], query: Mapping[str, str], version: int
-    ) -> AsyncGenerator[tuple[str, T | None, int], None]:
-        """Each event's type, object and version. The first is a bookmark, which says that the watch is open."""
+    async def watch(self, kind: type[T], query: Mapping[str, str], version: int) -> AsyncGenerator[Change[T], None]:
+        """The changes after a version. The first has no key, and says that the watch is open."""
         # The server ends each watch after about a minute, so a connection that has silently died is soon noticed.
         lifetime = random.randint(45, 75)
         query = {**query, "watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(lifetime)}
         query["resourceVersion"] = str(version)
         async with self._connection.open("GET", _path(kind, ""), query=query, timeout=lifetime + 15) as response:
-            yield "BOOKMARK", None, version
+            yield Change(version)
             rest = b""
             async for chunk in response.content.iter_any():
                 *lines, rest = (rest + chunk).split(b"\n")
                 for line in lines:
-                    event = msgspec.json.decode(line, type=_Event)
-                    if event.type == "ERROR":
-                        status = msgspec.json.decode(event.object, type=Status)
-                        raise ApiError(status.code, status.message)
-                    item = None if event.type == "BOOKMARK" else _readable(event.object, kind)
-                    yield event.type, item, int(item.metadata.resource_version) if item else _version(event.object)
+                    yield _change(msgspec.json.decode(line, type=_Event), kind)
 
     async def create(self, kind: type[Object], manifest: Json) -> int:
         """Like every write, returns the version that a watch must reach to have seen it."""
         collection = f"{manifest['metadata']['namespace']}/"
-        return (await self._send("POST", kind, collection, _Versioned, query=_UNCHECKED, body=manifest)).version
+        answer = await self._send(
+            "POST", kind, collection, _Versioned, query=_UNCHECKED, body=manifest, accept=_METADATA_ONLY
+        )
+        return answer.version
 
     async def post(self, target: Object, subresource: str, body: Json) -> None:
         await self._send("POST", type(target), target.key, _Versioned, subresource, query=_UNCHECKED, body=body)
@@ -143,13 +153,15 @@ class Client:
         query: Mapping[str, str] | None = None,
         body: object = None,
         media: str = JSON,
+        accept: str = JSON,
     ) -> Answer:
         suffix = f"/{subresource}" if subresource else ""
         async with self._slots:
             if not self._closed and time.monotonic() < self.deadline:
                 path = _path(kind, key) + suffix
                 try:
-                    async with self._connection.open(method, path, query=query, body=body, media=media) as response:
+                    request = self._connection.open(method, path, query=query, body=body, media=media, accept=accept)
+                    async with request as response:
                         answer = msgspec.json.decode(await response.read(), type=shape)
                 except ApiError as error:
                     _REQUESTS.labels(method, kind.plural + suffix, error.code).inc()
@@ -167,8 +179,16 @@ def _path(kind: type[Object], key: str) -> str:
     return f"{root}{scope}/{kind.plural}" + (f"/{quote(name, safe='')}" if name else "")
 
 
-def _version(raw: msgspec.Raw) -> int:
-    return msgspec.json.decode(raw, type=_Versioned).version
+def _change(event: _Event, kind: type[T]) -> Change[T]:
+    if event.type == "ERROR":
+        status = msgspec.json.decode(event.object, type=Status)
+        raise ApiError(status.code, status.message)
+    if event.type in ("ADDED", "MODIFIED") and (item := _readable(event.object, kind)):
+        return Change(int(item.metadata.resource_version), item.key, item)
+    # An object that has become unreadable stays in a cache as it last was, and must still leave it.
+    found = msgspec.json.decode(event.object, type=_Versioned)
+    key = f"{found.metadata.namespace}/{found.metadata.name}".removeprefix("/")
+    return Change(found.version, key if event.type == "DELETED" else "")
 
 
 def _readable(raw: msgspec.Raw, kind: type[T]) -> T | None:

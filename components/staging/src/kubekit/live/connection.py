@@ -66,7 +66,7 @@ class Connection:
         connector = aiohttp.TCPConnector(ssl=tls, limit=0, keepalive_timeout=60)
         self._session = aiohttp.ClientSession(
             connector=connector,
-            headers={"User-Agent": agent, "Accept": JSON},
+            headers={"User-Agent": agent},
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         self._credentials: dict[str, str] | None = None
@@ -83,6 +83,7 @@ class Connection:
         query: Mapping[str, str] | None = None,
         body: object = None,
         media: str = JSON,
+        accept: str = JSON,
         timeout: float = 70,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """A successful response. Every other outcome, while its body is read and decoded too, raises an ApiError."""
@@ -91,7 +92,8 @@ class Connection:
         limit = aiohttp.ClientTimeout(total=timeout, connect=10)
         try:
             for attempt in range(1, _ATTEMPTS_WHEN_THROTTLED + 1):
-                headers = {"Content-Type": media, **(self._credentials or await self._authenticate())}
+                credentials = await self._authenticate() if self._credentials is None else self._credentials
+                headers = {"Content-Type": media, "Accept": accept, **credentials}
                 async with self._session.request(
                     method, url, params=query, data=data, headers=headers, timeout=limit, allow_redirects=False
                 ) as response:
@@ -109,7 +111,7 @@ class Connection:
                     break
         except (aiohttp.ClientError, OSError) as failure:
             raise ApiError(0, f"{self._server}: {str(failure) or 'timed out'}") from None
-        except msgspec.DecodeError as failure:
+        except (msgspec.DecodeError, RecursionError) as failure:
             raise ApiError(0, f"{self._server}: the answer cannot be read: {failure}") from None
         raise error
 

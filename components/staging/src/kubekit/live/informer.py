@@ -88,12 +88,12 @@ class Informer(Generic[T]):
     async def _watch(self) -> None:
         _STARTS.labels(self._kind.plural).inc()
         received = _EVENTS.labels(self._kind.plural)
-        async with contextlib.aclosing(self._client.watch(self._kind, self._query, self._version)) as events:
-            async for change, item, version in events:
-                if item:
+        async with contextlib.aclosing(self._client.watch(self._kind, self._query, self._version)) as changes:
+            async for change in changes:
+                if change.key:
                     received.inc()
-                    self._store(item.key, None if change == "DELETED" else item)
-                self._advance(version)
+                    self._store(change.key, change.item)
+                self._advance(change.version)
 
     def _advance(self, version: int) -> None:
         self._version, self._lost_at = version, None

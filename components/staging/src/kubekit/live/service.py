@@ -6,6 +6,7 @@ import contextlib
 import gc
 import logging
 import signal
+import sys
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
@@ -23,6 +24,8 @@ T = TypeVar("T", bound=Object)
 
 STALE_SECONDS = 30
 _PARTING_SECONDS = 10
+# The API server stores JSON nested 10,000 deep, as in a pod's managedFields. Even passing over it takes a call a level.
+_DEEPEST_CALL = 11_000
 _log = logging.getLogger(__name__)
 
 
@@ -65,6 +68,7 @@ def serve(name: str, arguments: argparse.Namespace, work: Work) -> int:
     disable_created_metrics()  # type: ignore[no-untyped-call]
     # Each full collection would otherwise stop the work to walk everything that the imports made.
     gc.freeze()
+    sys.setrecursionlimit(_DEEPEST_CALL)
     try:
         asyncio.run(_serve(name, arguments, work))
     except Deposed as error:
