@@ -86,10 +86,10 @@ def _draft(arguments: argparse.Namespace) -> int:
         output.print_json(krel_json(draft.entries, draft.url))
     else:
         from kubewright.notes.downloads import artifacts_in
-        from kubewright.notes.render import render, user_template
+        from kubewright.notes.render import render
 
         artifacts = artifacts_in(arguments.artifacts) if arguments.artifacts else []
-        print(render(draft, user_template(workspace, arguments.template), artifacts), end="")
+        print(render(workspace, draft, artifacts, arguments.template), end="")
     sys.stdout.flush()
     print(report.summary(draft), file=sys.stderr)
     return 0

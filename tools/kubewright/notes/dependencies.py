@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from kubewright.index.go_modules import ModFile, parse_mod_file
 from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git
 from kubewright.repo.text import decode
@@ -46,7 +45,7 @@ def _versions(git: Git, commit: str, blobs: dict[str, str]) -> dict[str, str]:
         place = f"{commit[:10]}:{path}"
         data = git.run_bytes("cat-file", "blob", blob)
         if path.endswith("go.mod"):
-            versions |= _go_modules(parse_mod_file(data, place))
+            versions |= _go_modules(data, place)
         elif path.endswith((".toml", ".lock")):
             versions |= _toml_packages(decode(data, place), place)
         else:
@@ -54,8 +53,11 @@ def _versions(git: Git, commit: str, blobs: dict[str, str]) -> dict[str, str]:
     return versions
 
 
-def _go_modules(file: ModFile) -> dict[str, str]:
+def _go_modules(data: bytes, place: str) -> dict[str, str]:
     """A module that is replaced by a directory, as staging modules are, is the repository's own."""
+    from kubewright.index.go_modules import parse_mod_file
+
+    file = parse_mod_file(data, place)
     versions = dict(file.requires)
     for module, only, new_path, new_version in file.replacements:
         if module in file.requires and only in ("", file.requires[module]):

@@ -9,12 +9,15 @@ from kubewright.notes.fences import normalized
 
 BANNER = "Automatic merge from submit-queue"
 
-_PULL_MERGE = re.compile(r"Merge pull request #(\d{1,9}) from (\S+)")
+# One match finds where each part starts, which saves copying the rest of the message for each.
+_OPENING = re.compile(
+    r"(?P<subject>(?:Merge pull request #(?P<number>[0-9]{1,9}) from (?P<source>\S+))?.*)[\r\n]*"
+    rf"(?P<banner>{BANNER}.*)?"
+)
 _BRANCH_MERGE = re.compile(r"Merge branch '(.+)'")
 _SQUASH = re.compile(r"(.*) \(#(\d{1,9})\)")
-_BATCH = re.compile(r" \(batch tested with PRs (.*?)\)(?:\. |\.?$)")
 _KEYS = "Merged-from|Merged-head|Authored-by|Label|Approved-by"
-_TRAILER = re.compile(rf"({_KEYS}): ?(.*)")
+_TRAILER = re.compile(rf"^({_KEYS}): ?(.*)", re.MULTILINE)
 # Git stops looking for trailers at a patch divider or a scissors line, and takes no indented line for either.
 _FORGERY = re.compile(rf"^(?=(?:{_KEYS})[ \t]*:|---(?:\s|$)|. -+ >8 -+$)", re.MULTILINE | re.IGNORECASE)
 
@@ -35,7 +38,7 @@ class Landing(NamedTuple):
     head: str = ""
     """The commit that was tested and landed, which is how a squash is recognised later."""
     batch: tuple[str, ...] = ()
-    """The numbers or branch names of all the changes tested together, this one included."""
+    """The numbers or branch names of all the changes tested together, this one included. Written for people only."""
 
 
 class Recorded(NamedTuple):
@@ -70,34 +73,35 @@ def describe_commits(messages: Sequence[str]) -> tuple[str, str]:
 
 def read_message(message: str, *, is_merge: bool) -> Recorded | None:
     """What a commit's message says of the change that it landed; None if it is neither the queue's nor GitHub's."""
-    subject, _, rest = message.partition("\n")
-    rest = rest.lstrip("\r\n")
-    by_queue = rest.startswith(BANNER)
-    number, source, title = None, "", None
-    if pull := _PULL_MERGE.match(subject):
-        number, source = int(pull[1]), pull[2]
-    elif is_merge and by_queue and (branch := _BRANCH_MERGE.fullmatch(subject)):
+    opening = _OPENING.match(message)
+    assert opening
+    subject, digits, source, banner = opening.groups("")
+    number, title = None, None
+    if digits:
+        number = int(digits)
+    elif is_merge and banner and (branch := _BRANCH_MERGE.fullmatch(subject)):
         source = branch[1]
     elif squash := _SQUASH.fullmatch(subject.rstrip()):
         title, number = squash[1], int(squash[2])
-    elif by_queue:
+    elif banner:
         title = subject
     else:
         return None
-    batch: tuple[str, ...] = ()
-    trailers: dict[str, list[str]] = {}
-    if by_queue:
-        banner, _, rest = rest.partition("\n")
-        if tested := _BATCH.match(banner, len(BANNER)):
-            batch = tuple(tested[1].split(", "))
-        rest, trailers = _split_trailers(rest)
+    # Only the last paragraph that opens with our first key holds trailers, and the queue always writes one.
+    trailers_at = message.rfind("\n\nMerged-from:", opening.end()) if banner else -1
+    body = message[opening.end() : trailers_at if trailers_at >= 0 else None]
     if title is None:
-        title, rest = _split_title(rest)
-    landing = Landing(number, source, title, rest.strip("\r\n"), "", (), (), "", batch)
-    return Recorded(_with_trailers(landing, trailers) if trailers else landing, by_queue, bool(trailers))
+        title, body = _split_title(body)
+    landing = Landing(number, source, title, body.strip("\r\n"))
+    if trailers_at < 0:
+        return Recorded(landing, bool(banner), False)
+    return Recorded(_with_trailers(landing, message[trailers_at + 2 :].partition("\n\n")[0]), True, True)
 
 
-def _with_trailers(landing: Landing, trailers: dict[str, list[str]]) -> Landing:
+def _with_trailers(landing: Landing, paragraph: str) -> Landing:
+    trailers: dict[str, list[str]] = {}
+    for key, value in _TRAILER.findall(paragraph):
+        trailers.setdefault(key, []).append(value)
     source = trailers["Merged-from"][0]
     if not landing.source and not source.startswith("#"):
         # The title of a squashed local branch may end like a pull request's.
@@ -110,18 +114,6 @@ def _with_trailers(landing: Landing, trailers: dict[str, list[str]]) -> Landing:
         approvers=tuple(trailers.get("Approved-by", ())),
         head=trailers.get("Merged-head", [""])[0],
     )
-
-
-def _split_trailers(body: str) -> tuple[str, dict[str, list[str]]]:
-    """Only the last paragraph that opens with our first key counts, and the queue always writes one."""
-    description, found, last = f"\n{body}".rpartition("\n\nMerged-from:")
-    if not found:
-        return body, {}
-    trailers: dict[str, list[str]] = {}
-    for line in f"Merged-from:{last}".split("\n\n")[0].split("\n"):
-        if trailer := _TRAILER.fullmatch(line):
-            trailers.setdefault(trailer[1], []).append(trailer[2])
-    return description, trailers
 
 
 def _split_title(body: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 import jinja2
@@ -25,30 +25,20 @@ _SAME_SECTION = {"regression": "bug", "cleanup": "other", "flake": "other"}
 _CVE_KEYS = ("id", "title", "rating", "score", "vector", "issue")
 
 
-class Template(NamedTuple):
-    name: str
-    source: str
-
-
-def user_template(workspace: Workspace, argument: str | None = None) -> Template | None:
-    """The template that the command line or the settings name, if either does."""
-    name = argument or workspace.config.get(NotesSettings).template
-    return Template(name, read_text(argument or workspace.path(name), name)) if name else None
-
-
-def render(draft: Draft, template: Template | None = None, artifacts: Sequence[Artifact] = ()) -> str:
+def render(workspace: Workspace, draft: Draft, artifacts: Sequence[Artifact], template_file: str | None = None) -> str:
     """The notes of a release. Authors' text is only ever a value, so it cannot run as a template."""
-    templates = environment("notes/templates")
+    templates = environment("notes/templates", workspace.cache)
     values = _values(draft, artifacts)
-    if template is None:
+    if not (name := template_file or workspace.config.get(NotesSettings).template):
         return templates.get_template("notes.md.j2").render(values)
+    source = read_text(template_file or workspace.path(name), name)
     try:
-        return templates.from_string(template.source).render(values)
+        return templates.from_string(source).render(values)
     except jinja2.TemplateSyntaxError as error:
-        raise UserError(f"{template.name}:{error.lineno}: this is not a Jinja2 template: {error.message}") from None
+        raise UserError(f"{name}:{error.lineno}: this is not a Jinja2 template: {error.message}") from None
     except Exception as error:  # A template can raise whatever its expressions can.
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
-        place = f"{template.name}:{lines[-1]}" if lines else template.name
+        place = f"{name}:{lines[-1]}" if lines else name
         raise UserError(f"{place}: the template failed: {error}; its values are {', '.join(values)}") from None
 
 

@@ -1,13 +1,13 @@
 """Cuts a release: check, build, write the changelog, commit, tag and publish. A rerun takes up where it stopped."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from kubewright.notes.downloads import CHECKSUM_FILES, Artifact
 from kubewright.notes.draft import Draft
-from kubewright.notes.render import render, user_template
+from kubewright.notes.render import render
 from kubewright.notes.versions import Range, previous_tag, version_tags
 from kubewright.release import checks
 from kubewright.release.artifacts import are_intact, build_artifacts, write_checksums
@@ -73,7 +73,7 @@ class Cut:
             self._restore_artifacts(record)
         else:
             draft = self._check(publisher)
-            notes = self._notes(draft, [])  # A faulty template shows now, and not after a long build.
+            notes = render(self._workspace, draft, [])  # A faulty template shows now, and not after a long build.
             if self._options.dry_run:
                 return self._rehearse(notes, None)
             record = self._commit(draft, self._build() if self._labels else [])
@@ -118,15 +118,14 @@ class Cut:
         self._say(f"built {', '.join(name for name, _ in artifacts)} in {self._release.directory}")
         return artifacts
 
-    def _notes(self, draft: Draft, artifacts: Sequence[Artifact]) -> str:
-        return render(draft, user_template(self._workspace), artifacts)
-
     def _commit(self, draft: Draft, artifacts: list[Artifact]) -> Record:
         path, file = self._release.changelog, self._workspace.path(self._release.changelog)
         if self._git.commit("HEAD") != self._head:
             raise UserError("HEAD moved while the release was being built; run the command again")
         before = self._checked_out_changelog()
-        after = with_section(_text(before, path), self._tag, self._notes(draft, artifacts)).encode(errors="replace")
+        after = with_section(_text(before, path), self._tag, render(self._workspace, draft, artifacts)).encode(
+            errors="replace"
+        )
         checks.check_clean(self._git, but=[path] * (self._changelog_on_disk() == after), untracked=False)
         if before is None and self._changelog_on_disk() not in (None, after):
             raise UserError(f"{path}: this file is not committed; commit it or remove it first")

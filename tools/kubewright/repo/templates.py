@@ -1,11 +1,13 @@
 """Finds the package's data files and Jinja2 templates, installed or under Bazel."""
 
 import os
-from typing import Any
+from types import SimpleNamespace
 
 import jinja2
 import jinja2.sandbox
 from runfiles import Runfiles
+
+from kubewright.repo.cache import Cache
 
 
 def data_path(relative: str) -> str:
@@ -18,13 +20,17 @@ def data_path(relative: str) -> str:
     return os.path.join(os.path.dirname(os.path.dirname(__file__)), relative)
 
 
-def environment(directory: str, **options: Any) -> jinja2.Environment:
+def environment(directory: str, cache: Cache | None = None) -> jinja2.Environment:
     """The templates in a directory below the package. Those named *.html.j2 escape every value."""
 
     def source(name: str) -> str:
         with open(data_path(f"{directory}/{name}"), encoding="utf-8") as file:
             return file.read()
 
+    # Jinja2 takes anything with `get` and `set` for a memcached client, and itself notices a changed source.
+    client = cache and SimpleNamespace(get=cache.load, set=cache.store)
+    prefix = f"{directory.replace('/', '-')}-{jinja2.__version__}-"
+    compiled = jinja2.MemcachedBytecodeCache(client, prefix, ignore_memcache_errors=False) if client else None
     return jinja2.sandbox.SandboxedEnvironment(
         loader=jinja2.FunctionLoader(source),
         autoescape=jinja2.select_autoescape(["html.j2", "svg.j2"], default_for_string=False),
@@ -32,5 +38,5 @@ def environment(directory: str, **options: Any) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        **options,
+        bytecode_cache=compiled,
     )
