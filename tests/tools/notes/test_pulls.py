@@ -79,6 +79,14 @@ def test_requests_are_batched_and_the_cache_still_sees_an_edit(history, github, 
     assert len(github.counted) == 3
 
 
+def test_the_parents_that_gits_trailers_name_are_asked_for_together(history, repo, github, many):
+    repo.git("switch", "-q", "-c", "release", history.start)
+    for parent in repo.git("rev-list", "-10", "main").split():
+        history.commit("Pick", f"(cherry picked from commit {parent})")
+    assert len(history.texts(many)) == 10
+    assert len(github.counted) == 2
+
+
 def test_a_failed_request_fails_the_run_and_a_rerun_resumes(history, repo, github, many):
     github.intercept("graphql", lambda: None, times=2)
     github.fail("graphql")

@@ -183,6 +183,22 @@ def test_a_pick_is_known_by_its_branch_its_subject_or_gits_trailer(history, repo
     assert history.texts() == {"8": "Fixed more."}
 
 
+def test_picks_of_several_commits_each_find_their_own_pull_request(history, repo):
+    repo.git("tag", "v1.0.0")
+    repo.git("branch", "left-over", first := history.branch("One"))
+    history.queue(1, "One", block("One."), tip=first)
+    direct = history.commit("Pushed straight to main")
+    history.queue(2, "Two", block("Two."), tip=(second := history.branch("Two, begun", "Two")))
+    repo.git("switch", "-q", "-c", "release-1.0", "v1.0.0")
+    repo.git("cherry-pick", "-x", second, direct, first)
+    assert [note["cherry_pick_of"] for note in history.json().values()] == [[2], [1]]
+
+
+def test_a_pick_of_more_numbers_than_git_can_be_asked_for_finds_its_parents(history, release_branch):
+    history.queue(9, "Backport", "Cherry pick of #2 " + " ".join(f"#{number}" for number in range(10**5, 110_000)))
+    assert history.texts() == {"9": "Fixed more."}
+
+
 def test_a_pick_whose_parent_cannot_be_found_is_unread(history, release_branch):
     history.queue(9, "Automated cherry pick of #2 #404")
     assert history.explain("9").startswith("#9 is unread: it is a cherry-pick of #2, #404")

@@ -120,6 +120,8 @@ class _Walk:
         self._changes: list[Change] = []
         self._members: list[Commit] = []
         self._open_landings = 0
+        self._plainly_merged: dict[int, int] = {}
+        """Where each run of changes that a plain merge brought ends, by its start, so that outer merges skip it."""
 
     def changes(self, tip: str) -> list[Change]:
         pending: list[Commit | _Side | str] = [tip]
@@ -163,9 +165,12 @@ class _Walk:
         self._changes.append(change)
 
     def _leave_plain_merge(self, merge: Commit, first_change: int) -> None:
-        for index in range(first_change, len(self._changes)):
+        index = first_change
+        while index < len(self._changes):
             if not self._changes[index].merged_by:
                 self._changes[index] = self._changes[index]._replace(merged_by=merge.id)
+            index = max(index + 1, self._plainly_merged.pop(index, 0))
+        self._plainly_merged[first_change] = index
         if read_description(merge.message).answer is Answer.NOTE and not self._open_landings:
             self._changes.append(_change(merge, None, (), ""))
 

@@ -48,15 +48,15 @@ class PullRequests:
             [number for number in numbers if number not in found], released=released
         )
 
-    def by_commit(self, commit: str) -> Change | None:
-        change = self._messages.by_commit(commit)
-        if change and change.number:
-            pull = self._pulls.by_number([change.number]).get(change.number)
-        else:
-            pull = next(iter(self._pulls.by_commit([change.commit if change else commit]).values()), None)
-        if pull and change:
-            return _with_pull(change, pull)
-        return change_of_pull(pull) if pull else change
+    def by_commit(self, commits: Collection[str]) -> dict[str, Change]:
+        found = self._messages.by_commit(commits)
+        numbers = {name: change.number for name, change in found.items() if change.number}
+        ids = {name: found[name].commit if name in found else name for name in commits if name not in numbers}
+        numbered, matched = self._pulls.by_number(set(numbers.values())), self._pulls.by_commit(set(ids.values()))
+        for name in commits:
+            if pull := numbered.get(numbers[name]) if name in numbers else matched.get(ids[name]):
+                found[name] = _with_pull(found[name], pull) if name in found else change_of_pull(pull)
+        return found
 
 
 def _is_same(change: Change, pull: MergedPull) -> bool:

@@ -1,11 +1,11 @@
 """Settles what changes mean for each other: reverts cancel, cherry-picks inherit, and no note is listed twice."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 
 from kubewright.notes.entry import Entry, Status, labels_of, read_change
 from kubewright.notes.history import SHORTEST_ID, Change
+from kubewright.notes.lookup import InRange, Lookup, is_covered
 from kubewright.notes.references import References, picked, reverted
 from kubewright.notes.sources import Source
 
@@ -17,7 +17,7 @@ def settle(changes: Sequence[Change], source: Source, url: str | None) -> list[E
     """The entries of the changes in a range, in the same order. `url` is the repository's page, if it has one."""
     entries = [read_change(change) for change in changes]
     reverts = {index: undone for index, change in enumerate(changes) if (undone := reverted(change, url))}
-    found = _Range(changes, {commit[:SHORTEST_ID] for undone in reverts.values() for commit in undone.commits})
+    found = InRange(changes, {commit[:SHORTEST_ID] for undone in reverts.values() for commit in undone.commits})
     picks = {index: parents for index, change in enumerate(changes) if (parents := picked(change, url))}
     targets = {index: found.undone_by(index, undone) for index, undone in reverts.items()}
     released = {
@@ -25,8 +25,8 @@ def settle(changes: Sequence[Change], source: Source, url: str | None) -> list[E
     }
     heirs = {index: parents for index, parents in picks.items() if entries[index].is_silent}
     copies = {index: parents for index, parents in picks.items() if entries[index].notes and parents.numbers}
-    others = _Others(found, source, url, (heirs | copies).values(), released=False)
-    earlier = _Others(found, source, url, released.values(), released=True)
+    others = Lookup(found, source, url, (heirs | copies).values(), released=False)
+    earlier = Lookup(found, source, url, released.values(), released=True)
     for index, undone in released.items():
         entries[index] = _announce_revert(entries[index], undone, earlier, others, _MAX_DEPTH)
     for index, parents in copies.items():
@@ -39,93 +39,7 @@ def settle(changes: Sequence[Change], source: Source, url: str | None) -> list[E
     return entries
 
 
-class _Range:
-    """The changes of a range, by whatever another change may call them."""
-
-    def __init__(self, changes: Sequence[Change], named_commits: set[str]) -> None:
-        self.changes = changes
-        self._named = named_commits
-        self.by_number = {change.number: index for index, change in enumerate(changes) if change.number}
-
-    @cached_property
-    def _by_commit(self) -> dict[str, list[int]]:
-        """The changes that hold each of the commits that reverts name."""
-        indexes: dict[str, list[int]] = {commit: [] for commit in self._named}
-        for index, change in enumerate(self.changes):
-            for commit in (change.commit, change.merged_by, *[member.id for member in change.members]):
-                if commit[:SHORTEST_ID] in indexes:
-                    indexes[commit[:SHORTEST_ID]].append(index)
-        return indexes
-
-    @cached_property
-    def _by_title(self) -> dict[str, list[int]]:
-        indexes: dict[str, list[int]] = {}
-        for index, change in enumerate(self.changes):
-            indexes.setdefault(change.title, []).append(index)
-        return indexes
-
-    def has(self, references: References) -> bool:
-        """Whether the range holds any part of what is referred to."""
-        if references.numbers and not references.quoting:
-            return bool(self._numbered(references))
-        return (
-            bool(self._numbered(references))
-            or any(self._by_commit[commit[:SHORTEST_ID]] for commit in references.commits)
-            or references.title in self._by_title
-        )
-
-    def _numbered(self, references: References) -> set[int]:
-        indexes = (self.by_number[number] for number in references.numbers if number in self.by_number)
-        return {index for index in indexes if references.admits(self.changes[index])}
-
-    def redone(self, target: int, revert: int) -> list[int]:
-        """The changes after a revert that have the title of the change that it undid."""
-        return [index for index in self._by_title[self.changes[target].title] if index > revert]
-
-    def undone_by(self, revert: int, undone: References) -> list[int]:
-        """The earlier changes that a revert undoes whole. One that loses only some of its commits keeps its note."""
-        indexes = self._numbered(undone)
-        touched = {index for commit in undone.commits for index in self._by_commit[commit[:SHORTEST_ID]]}
-        indexes |= {index for index in touched if _is_covered(self.changes[index], undone.commits)}
-        if not undone.numbers and not undone.commits:
-            indexes = set([index for index in self._by_title.get(undone.title, ()) if index < revert][-1:])
-        return sorted(index for index in indexes if index < revert)
-
-
-def _is_covered(change: Change, commits: tuple[str, ...]) -> bool:
-    if change.members and all(member.id.startswith(commits) for member in change.members):
-        return True
-    # A rebased pull request is landed by its last commit, which is only a part of it.
-    lands_whole = all(member.id != change.commit for member in change.members)
-    return change.merged_by.startswith(commits) or (lands_whole and change.commit.startswith(commits))
-
-
-class _Others:
-    """Finds the changes that are referred to, asking the source once for all that are known to be wanted."""
-
-    def __init__(
-        self, found: _Range, source: Source, url: str | None, wanted: Iterable[References], *, released: bool
-    ) -> None:
-        self._range, self._source, self.url, self._released = found, source, url, released
-        self._known: dict[int, Change | None] = {}
-        self._fetch({number for references in wanted for number in references.numbers})
-
-    def find(self, references: References) -> list[Change | None]:
-        """Numbers count before commits. None stands for one that cannot be found."""
-        self._fetch(set(references.numbers))
-        numbered = [self._known[number] for number in references.numbers]
-        if references.quoting:
-            numbered = [change for change in numbered if change and references.admits(change)]
-        return numbered or [self._source.by_commit(commit) for commit in references.commits]
-
-    def _fetch(self, numbers: set[int]) -> None:
-        for number in numbers & self._range.by_number.keys():
-            self._known[number] = self._range.changes[self._range.by_number[number]]
-        if missing := sorted(numbers - self._known.keys()):
-            self._known |= dict.fromkeys(missing) | self._source.by_number(missing, released=self._released)
-
-
-def _inherit(entry: Entry, parents: References, others: _Others, depth: int) -> list[Entry]:
+def _inherit(entry: Entry, parents: References, others: Lookup, depth: int) -> list[Entry]:
     """An entry for each parent that has a note, and the pick's own if there is none or a parent cannot be read."""
     found = others.find(parents)
     read = [each for change in found if change for each in _read_with_parents(change, others, depth - 1)]
@@ -157,7 +71,7 @@ def _credit_author(pick: Entry, parents: list[Change | None]) -> Entry:
     return pick._replace(change=pick.change._replace(login=logins.pop())) if len(logins) == 1 and all(logins) else pick
 
 
-def _read_with_parents(change: Change, others: _Others, depth: int) -> list[Entry]:
+def _read_with_parents(change: Change, others: Lookup, depth: int) -> list[Entry]:
     entry = read_change(change)
     if depth and entry.is_silent and (parents := picked(change, others.url)):
         return _inherit(entry, parents, others, depth)
@@ -166,10 +80,10 @@ def _read_with_parents(change: Change, others: _Others, depth: int) -> list[Entr
     return [entry]
 
 
-def _announce_revert(entry: Entry, undone: References, earlier: _Others, others: _Others, depth: int) -> Entry:
+def _announce_revert(entry: Entry, undone: References, earlier: Lookup, others: Lookup, depth: int) -> Entry:
     """Users were told of the change in an earlier release, so they are told that it is gone."""
     found = filter(None, earlier.find(undone))
-    whole = [each for each in found if each.number in undone.numbers or _is_covered(each, undone.commits)]
+    whole = [each for each in found if each.number in undone.numbers or is_covered(each, undone.commits)]
     read = [each for change in whole for each in _read_with_parents(change, others, depth - 1)]
     if not (noted := [original for original in read if original.status is Status.NOTED]):
         return entry
@@ -189,7 +103,7 @@ def _opposite(note: str, original: Change) -> str:
     return announced[1] if announced else f"Reverted {original.name}: {note}"
 
 
-def _cancel(entries: list[Entry], targets: dict[int, list[int]], found: _Range) -> None:
+def _cancel(entries: list[Entry], targets: dict[int, list[int]], found: InRange) -> None:
     """Goes newest first, so that a revert which is itself reverted leaves its target standing."""
     for index in reversed(targets):
         revert = entries[index]
@@ -198,16 +112,15 @@ def _cancel(entries: list[Entry], targets: dict[int, list[int]], found: _Range) 
             continue
         restored = [entries[original] for target in standing for original in targets.get(target, ())]
         for target in standing:
-            entries[target] = _undo(entries[target], revert, [entries[each] for each in found.redone(target, index)])
+            entries[target] = _undo(entries[target], revert, found.redone(target, index, entries))
         if revert.status is Status.NOTED and restored and not any(original.notes for original in restored):
             continue  # It brings a change back, and has the only note that the change ever got.
         reason = f"it reverts {', '.join(entries[target].change.name for target in standing)} within this range"
         entries[index] = revert._replace(status=Status.REVERTED, reason=reason)
 
 
-def _undo(entry: Entry, revert: Entry, later: list[Entry]) -> Entry:
+def _undo(entry: Entry, revert: Entry, again: list[Entry]) -> Entry:
     """A change that is landed again is news again, and its second pull request seldom repeats the note."""
-    again = [each for each in later if each.status is not Status.REVERTED]
     if entry.status is Status.NOTED and again and not any(each.notes for each in again):
         return entry._replace(reason=f"{revert.change.name} reverts it, but {again[0].change.name} lands it again")
     return entry._replace(status=Status.REVERTED, reason=f"{revert.change.name} reverts it within this range")

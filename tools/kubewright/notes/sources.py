@@ -4,10 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
 from kubewright.notes.history import Change, Commit, change_of, read_commits, whole_change
-from kubewright.repo.git import Git
+from kubewright.repo.git import Git, GitError
 
 # HEAD may name a branch that has no commit yet.
 _EVERYWHERE = ["--branches", "--remotes", "--tags", "--ignore-missing", "HEAD"]
+# One argument of a command may have 128 KiB, and a long list slows git's search.
+_MOST_LISTED = 500
 
 Progress = Callable[[str, int, int], object]
 """Is told the name of a long step, how much of it is done, and how much there is."""
@@ -20,8 +22,8 @@ class Source(Protocol):
     def by_number(self, numbers: Collection[int], *, released: bool = False) -> dict[int, Change]:
         """Those of the pull requests that can be found. `released` says that they landed before the range."""
 
-    def by_commit(self, commit: str) -> Change | None:
-        """The change that a commit outside the range belongs to."""
+    def by_commit(self, commits: Collection[str]) -> dict[str, Change]:
+        """The change that each of the commits belongs to, if it can be found. Their ids may be shortened."""
 
 
 class Messages:
@@ -51,27 +53,45 @@ class Messages:
             limit *= 4
         return found
 
-    def by_commit(self, commit: str) -> Change | None:
-        if not (found := self._git.find_commit(commit)):
-            return None
-        alone = whole_change(self._git, found)
-        if alone.number:
-            return alone
-        # A commit inside a pull request was brought by the first merge of one that descends from it.
-        later = ("--ancestry-path", "--merges", "--topo-order", "--reverse", *_EVERYWHERE, f"^{found}")
-        landings = (each for each in read_commits(self._git, *later) if change_of(each).source)
-        around = whole_change(self._git, first.id) if (first := next(landings, None)) else alone
-        is_inside = around.number and any(member.id == found for member in around.members)
-        return around if is_inside else alone
+    def by_commit(self, commits: Collection[str]) -> dict[str, Change]:
+        found = {name: whole_change(self._git, commit) for name in commits if (commit := self._git.find_commit(name))}
+        landings = self._landings({change.commit for change in found.values() if not change.number})
+        for name, alone in found.items():
+            around = whole_change(self._git, landings[alone.commit]) if alone.commit in landings else alone
+            if around.number and any(member.id == alone.commit for member in around.members):
+                found[name] = around
+        return found
+
+    def _landings(self, commits: set[str]) -> dict[str, str]:
+        """The first merge of a pull request or a queued branch that descends from each commit, from one walk."""
+        if not commits:
+            return {}
+        try:
+            older = [f"^{self._git.run('merge-base', '--octopus', *commits)}"]
+        except GitError:
+            older = []
+        later = [*read_commits(self._git, "--topo-order", "--reverse", *_EVERYWHERE, *older)]
+        unclaimed = dict.fromkeys(commits, "") | {commit.id: commit.parents for commit in later}
+        landings: dict[str, str] = {}
+        for merge in (commit for commit in later if " " in commit.parents and change_of(commit).source):
+            pending = merge.parents.split()
+            while pending:
+                if (parents := unclaimed.pop(commit := pending.pop(), None)) is not None:
+                    landings[commit] = merge.id
+                    pending += parents.split()
+        return {commit: landings[commit] for commit in commits if commit in landings}
 
 
 def find_original(git: Git, number: int) -> Change | None:
     """The commit that landed a pull request, from among all in the repository that name it."""
-    return _originals(read_commits(git, *_naming([number]), *_EVERYWHERE), [number]).get(number)
+    naming = (*_naming([number]), *_EVERYWHERE)
+    # Nothing older outranks a real merge, so the rest of the history need not be searched.
+    merges = [commit for commit in read_commits(git, "--max-count=1", *naming) if " " in commit.parents]
+    return _originals(merges, [number]).get(number) or _originals(read_commits(git, *naming), [number]).get(number)
 
 
 def _naming(numbers: Collection[int]) -> tuple[str, str]:
-    wanted = "|".join(map(str, numbers))
+    wanted = "|".join(map(str, numbers)) if len(numbers) <= _MOST_LISTED else "[0-9]+"
     return "--extended-regexp", rf"--grep=^Merge pull request #({wanted}) |\(#({wanted})\)$"
 
 
