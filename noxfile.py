@@ -197,7 +197,7 @@ def _build_artifacts(session: nox.Session) -> list[Path]:
 
 def _hand_over(session: nox.Session, program: str) -> None:
     """Run a program where the user is, with its own two streams, and end with its exit status if it fails."""
-    session.chdir(session.invoked_from)
+    os.chdir(session.invoked_from)
     try:
         session.run(program, *session.posargs, stderr=None, log=False)
     except CommandFailed as failure:

@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from hack import programs
-from hack.store import LOCAL, PINS, ROOT, ensure, shared
+from hack.store import LOCAL, PINS, ROOT, ensure, run_installer, shared
 
 # Each file of pins, and the parts of pyproject.toml that it holds.
 PIN_FILES = {
@@ -74,5 +73,4 @@ def _interpreter() -> Path:
 
 def _uv(*arguments: str | Path) -> None:
     mirror = {"UV_DEFAULT_INDEX": index} if (index := os.environ.get("PIP_INDEX_URL")) else {}
-    command = [sys.executable, "-I", "-m", "uv", "--quiet", *arguments]
-    subprocess.run(command, cwd=ROOT, env=mirror | os.environ, stdout=sys.stderr, check=True)
+    run_installer([sys.executable, "-I", "-m", "uv", "--quiet", *arguments], environment=mirror | os.environ)

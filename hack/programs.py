@@ -1,16 +1,15 @@
 """Pins and installs programs from conda-forge, with no conda on the machine."""
 
-import asyncio
 import os
 import platform
-import subprocess
 import sys
 import time
+from collections.abc import Coroutine
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from hack.store import PINS, STORE, shared
+from hack.store import PINS, STORE, SetupError, run_installer, shared
 
 if TYPE_CHECKING:
     from rattler import Channel, RepoDataRecord
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
 PYTHON_VERSION = "3.11"
 ON_PINNED_PLATFORM = (sys.platform, platform.machine()) == ("linux", "x86_64")
 """Builds and hashes are pinned for linux-64. Elsewhere the specs are solved at installation."""
+
+Value = TypeVar("Value")
 
 _YEAR = 365 * 24 * 3600
 
@@ -74,7 +75,7 @@ def _install(program: Program, directory: Path) -> None:
 
     pins = program.pins.read_text().splitlines()
     records = [_pinned(*line.split()) for line in pins] if ON_PINNED_PLATFORM else _solve(program)
-    asyncio.run(
+    _wait_for(
         rattler.install(
             records,
             directory,
@@ -102,7 +103,20 @@ def _compile_standard_library(directory: Path) -> None:
     # Nothing can write bytecode in a sandbox or an image. One process and no times give the same bytes everywhere.
     flags = ["-qf", "--invalidation-mode=unchecked-hash", "-x", "/(idlelib|lib2to3|test|tkinter|turtledemo)/"]
     command = [f"bin/python{PYTHON_VERSION}", "-ISB", "-m", "compileall", *flags, f"lib/python{PYTHON_VERSION}"]
-    subprocess.run(command, cwd=directory, check=True)
+    run_installer(command, directory)
+
+
+def _wait_for(work: Coroutine[Any, Any, Value]) -> Value:
+    # Every task imports this module, and asyncio would add 20 ms to each.
+    import asyncio
+
+    from rattler.exceptions import GatewayError, InstallerError, SolverError
+
+    try:
+        return asyncio.run(work)
+    except (GatewayError, InstallerError, SolverError) as error:
+        what, *causes = str(error).split("\nCaused by: ")
+        raise SetupError(": ".join([what, *causes[-1:]])) from error
 
 
 def _channel() -> "Channel":
@@ -125,7 +139,7 @@ def _pinned(path: str, sha256: str) -> "RepoDataRecord":
 def _solve(program: Program, subdir: str | None = None) -> "list[RepoDataRecord]":
     import rattler
 
-    return asyncio.run(
+    return _wait_for(
         rattler.solve(
             [_channel()],
             program.specs,

@@ -3,14 +3,12 @@
 import base64
 import hashlib
 import os
-import subprocess
-import sys
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from hack import programs
-from hack.store import STORE, shared
+from hack.store import STORE, SetupError, run_installer, shared
 
 # Go holds a module against its checksum database, so the version pins the content.
 GAZELLE = "github.com/bazelbuild/bazel-gazelle/cmd/gazelle@v0.53.0"
@@ -56,7 +54,7 @@ def npm_file(file: NpmFile) -> Path:
         (tarball,) = directory.glob("*.tgz")
         found = f"sha512-{base64.b64encode(hashlib.sha512(tarball.read_bytes()).digest()).decode()}"
         if found != file.integrity:
-            sys.exit(f"hack/references.py: {file.package} has the hash {found}, which is not the pinned one")
+            raise SetupError(f"{file.package} has the hash {found}, which is not the pinned one")
         with tarfile.open(tarball) as archive:
             content = archive.extractfile(file.member)
             assert content
@@ -70,4 +68,4 @@ def _run(program: programs.Program, command: list[str], directory: Path, setting
     # A GOROOT that is set for the machine's own Go would pair our go with another's compiler.
     inherited = {name: value for name, value in os.environ.items() if name != "GOROOT"}
     path = {"PATH": f"{programs.commands(program)}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(command, cwd=directory, env=inherited | settings | path, stdout=sys.stderr, check=True)
+    run_installer(command, directory, inherited | settings | path)

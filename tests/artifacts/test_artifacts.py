@@ -111,6 +111,14 @@ def test_an_archive_needs_only_an_interpreter_and_unpacks_once(component, tmp_pa
     assert len(list(tmp_path.glob("*/*"))) == 1
 
 
+def test_an_archive_tells_another_python_which_one_it_needs():
+    as_another = "import runpy, sys; sys.version = '3.12.1'; runpy.run_path(sys.argv[1], run_name='__main__')"
+
+    done = subprocess.run([sys.executable, "-c", as_another, artifact("scheduler.pyz")], capture_output=True, text=True)
+
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "Python 3.11" in done.stderr
+
+
 def test_an_archive_runs_by_itself_without_a_cache_and_leaves_nothing(tmp_path):
     environment = {"PATH": os.environ["PATH"], "XDG_CACHE_HOME": os.devnull, "TMPDIR": str(tmp_path)}
 

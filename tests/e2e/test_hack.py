@@ -82,6 +82,18 @@ def test_an_unreadable_build_file_fails_the_update(checkout, add):
     assert "tools/kubewright/added/BUILD.bazel:" in done.stderr
 
 
+def test_a_failed_installation_ends_in_one_line(checkout, tmp_path):
+    (tmp_path / "file").touch()
+    no_store = {"XDG_CACHE_HOME": str(tmp_path / "file")}
+    no_index = {"UV_OFFLINE": "1", "UV_CACHE_DIR": str(tmp_path / "empty")}
+
+    for environment in (no_store, no_index):
+        done = run(checkout, *DEV, "-s", "lint", env=os.environ | environment)
+
+        assert done.returncode == 1 and "Traceback" not in done.stderr
+        assert done.stderr.splitlines()[-1].startswith("hack/dev.py: ")
+
+
 def test_ci_fails_whichever_of_its_steps_does(checkout, tmp_path):
     steps = tmp_path / "steps"
     for name, body in {"python3": f'echo "$*" >> {steps}; [ "$*" != "$FAILING" ]', "chromium": ""}.items():
