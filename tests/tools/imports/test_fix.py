@@ -101,6 +101,15 @@ def test_build_files_in_an_old_style_get_only_their_labels_changed(repo):
     assert repo.read("pkg/a/BUILD") == build(linked[0], f"//vendor/{RIGHT}", linked[1])
 
 
+def test_a_submodule_is_left_alone_and_does_not_hide_what_git_ignores(repo):
+    wrong = go("a", WRONG)
+    repo.write(staged_modules() | {".gitignore": "z.go\n", "sub/a.go": wrong, "z.go": wrong, "a.go": wrong})
+    for command in ("init", "add .", "commit -m Start"):
+        repo.git("-C", "sub", *command.split())
+    repo.commit()
+    assert repo.run("imports", "fix").stdout == "a.go\n"
+
+
 def test_what_cannot_be_fixed_is_reported(repo):
     repo.write(staged_modules() | {f"{API}/a/a.go": go("a", WRONG, f"{MAIN}/pkg/b"), "pkg/b/b.go": go("b")})
     result = repo.run("imports", "fix")

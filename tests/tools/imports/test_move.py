@@ -81,6 +81,13 @@ def test_labels_are_read_in_the_workspace_that_they_belong_to(tree):
     assert "in another Bazel workspace" in move(tree, "inner/lib/fresh", "fresh")
 
 
+def test_a_sparse_checkout_is_refused(tree):
+    tree.commit()
+    tree.git("sparse-checkout", "set", "pkg/old")
+    assert "sparse checkout" in tree.run("imports", "move", "pkg/old", "pkg/fresh").stderr
+    assert tree.git("status", "--porcelain") == ""
+
+
 def test_the_tree_moves_whole_and_only_whole_segments_are_rewritten(tree):
     data = {"OWNERS": "approvers: [net-approver]\n", "testdata/a b/é.go": go("x", OLD), "run.sh": b"\0\xff"}
     tree.write({f"pkg/old/{name}": content for name, content in data.items()})

@@ -164,6 +164,17 @@ def test_an_edit_through_a_link_is_judged_by_the_files_behind_it(repo):
     assert "open net/dns/" in repo.run("owners", "remove", "a", "link/dns").stderr
 
 
+@pytest.mark.parametrize("checkout", ["", "linked"])
+def test_files_outside_a_sparse_checkout_count_but_are_not_written(repo, checkout):
+    repo.commit(files=ROOT | {"api/v1/OWNERS": "options: {no_parent_owners: true}\napprovers: [a, b]\n"})
+    if checkout:
+        repo.git("worktree", "add", "-q", checkout)
+    repo.git("-C", checkout or ".", "sparse-checkout", "set", "net")
+    assert repo.run("owners", "approved", "--by", "root", "api/v1/a.go", cwd=checkout).status == 1
+    assert repo.run("owners", "approved", "--by", "a", "api", cwd=checkout).status == 0
+    assert "api/v1/OWNERS: this is outside the sparse" in repo.run("owners", "remove", "a", cwd=checkout).stderr
+
+
 def test_a_file_that_only_a_filter_covers_keeps_its_approver(repo):
     repo.write({"OWNERS": "filters:\n  OWNERS: {approvers: [root]}\n  go$: {approvers: [go]}\n", "a.go": ""})
     assert "leave a.go without" in repo.run("owners", "remove", "go").stderr

@@ -1,6 +1,7 @@
 """`kubewright owners add`, `remove` and `prune`."""
 
 import argparse
+import os
 import sys
 import time
 from datetime import UTC, datetime
@@ -71,7 +72,7 @@ def prune(arguments: argparse.Namespace) -> int:
     dates = {person.login: _date(seen[person.login]) for person in people if person.login in seen}
     if arguments.format == "json":
         if arguments.write:
-            apply_edits(tree.workspace.root, planned)
+            _write(tree, planned)
         inactive = {
             login: {"last_seen": dates.get(login), "removed_from": removed_from, "kept_in": kept_in}
             for login, removed_from, kept_in in people
@@ -138,9 +139,16 @@ def _removal(owners: Owners, places: list[Place], *, emeritus: bool) -> list[Edi
 
 def _finish(tree: Tree, planned: list[Edit], *, write: bool) -> None:
     if write:
-        apply_edits(tree.workspace.root, planned)
+        _write(tree, planned)
     for edit in planned:
         sys.stdout.write(f"changed {edit.path}\n" if write else unified_diff(edit))
+
+
+def _write(tree: Tree, planned: list[Edit]) -> None:
+    for edit in planned:
+        if edit.before is not None and not os.path.exists(tree.workspace.path(edit.path)):
+            raise UserError(f"{edit.path}: this is outside the sparse checkout; add it with `git sparse-checkout add`")
+    apply_edits(tree.workspace.root, planned)
 
 
 def _reviews(workspace: Workspace, cutoff: int, *, offline: bool) -> dict[str, int]:

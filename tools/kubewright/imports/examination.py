@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import marshal
-import os
 import zlib
-from collections.abc import Iterable
 from typing import Any
 
 from kubewright.buildfiles.model.inputs import Inputs, Stamps, unchanged
 from kubewright.imports.fences import Fences
 from kubewright.imports.graph import Graph
 from kubewright.imports.layout import Layout
+from kubewright.imports.outsiders import git_ignored
 from kubewright.imports.restrictions import BOSS_FILE, TREES_FILE, Restrictions
 from kubewright.imports.violations import Inspector
 from kubewright.index.tree import Index
 from kubewright.repo import paths
 from kubewright.repo.findings import Finding
 from kubewright.repo.paths import BUILD_NAMES, directories_of
-from kubewright.repo.workspace import Workspace
 
 _NOTHING: Any = ({}, (), (), {}, None, ())
 _SHAPING = (".py", "go.mod", "pyproject.toml", *BUILD_NAMES, BOSS_FILE, TREES_FILE)
@@ -50,16 +48,6 @@ def examine(index: Index, directories: list[str], changed: list[str], state: byt
         (stamps, tuple(graph.layout), restrictions.plain(), shapes, fences.memory, inspector.suspects)
     )
     return stamps | _ignore_stamps(index, files), [*map(tuple, sorted(findings))], state
-
-
-def git_ignored(workspace: Workspace, files: Iterable[str]) -> set[str]:
-    """Those of the files that git ignores; none where there is no repository."""
-    listed = sorted(files)
-    return workspace.git.ignored(listed) if listed and is_repository(workspace) else set()
-
-
-def is_repository(workspace: Workspace) -> bool:
-    return os.path.exists(os.path.join(workspace.root, ".git"))
 
 
 def _ignore_stamps(index: Index, files: set[str]) -> Stamps:

@@ -7,14 +7,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kubewright.owners.names import normal
+from kubewright.repo.git import Git
 from kubewright.repo.paths import parent
 from kubewright.repo.settings.owners import OwnersSettings
-
-if TYPE_CHECKING:
-    from kubewright.repo.git import Git
 
 DAY = 86_400
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Set
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kubewright.owners import aliases, ownersfile
 from kubewright.owners.names import (
@@ -25,12 +25,10 @@ from kubewright.repo import patterns
 from kubewright.repo.config import FILE_NAME
 from kubewright.repo.errors import UserError
 from kubewright.repo.findings import Finding
+from kubewright.repo.git import Git
 from kubewright.repo.paths import base, parent, steps_down_to, upwards
 from kubewright.repo.settings.owners import OwnersSettings
 from kubewright.repo.yamlfile import YamlError
-
-if TYPE_CHECKING:
-    from kubewright.repo.git import Git
 
 
 class Grant(NamedTuple):

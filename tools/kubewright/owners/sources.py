@@ -6,15 +6,14 @@ import os
 import stat
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from kubewright.owners.names import ALIASES, OWNERS, owners_path
 from kubewright.repo import yamlfile
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import upwards
-
-if TYPE_CHECKING:
-    from kubewright.repo.git import Git
+from kubewright.repo.git import Git
+from kubewright.repo.paths import directories_of, upwards
+from kubewright.repo.text import read_text
 
 _PRELOADED_BYTES = 1 << 15
 # Git tries every pathspec on every entry that it passes, so for more paths the whole tree is listed sooner.
@@ -41,6 +40,8 @@ class Source(Protocol):
 
 
 class WorkTree:
+    """The files on disk. Those that a sparse checkout leaves out still count, and are read from HEAD."""
+
     def __init__(self, root: str) -> None:
         self._root = root
 
@@ -51,7 +52,7 @@ class WorkTree:
         except PermissionError as error:
             raise yamlfile.YamlError(path, 0, f"the file cannot be read: {error.strerror}") from None
         except OSError:
-            return None
+            return self._head.read(path) if self._is_sparse and path in self._skipped else None
         if stat.S_ISLNK(mode):
             raise LinkError(path)
         return yamlfile.read(file, path) if stat.S_ISREG(mode) else None
@@ -60,6 +61,8 @@ class WorkTree:
         return self._paths
 
     def is_directory(self, path: str) -> bool:
+        if self._is_sparse and not os.path.lexists(f"{self._root}/{path}"):
+            return path in self._skipped_directories
         return os.path.isdir(file := f"{self._root}/{path}") and not os.path.islink(file)
 
     @cached_property
@@ -67,13 +70,33 @@ class WorkTree:
         if not os.path.exists(f"{self._root}/.git"):
             start = len(self._root) + 1
             return sorted(f"{top}/{name}"[start:] for top, _, names in os.walk(self._root) for name in names)
-        from kubewright.repo.git import Git
-
-        options = "-z", "-t", "--cached", "--deleted", "--others", "--exclude-standard"
-        listed = Git(self._root).run("ls-files", *options).split("\0")[:-1]
+        listed = self._git.paths("ls-files", "-z", "-t", "--cached", "--deleted", "--others", "--exclude-standard")
         deleted = {entry[2:] for entry in listed if entry[0] == "R"}
         # A list that is nearly in order sorts far quicker than a set.
         return sorted(dict.fromkeys(path.removesuffix("/") for entry in listed if (path := entry[2:]) not in deleted))
+
+    @cached_property
+    def _git(self) -> Git:
+        return Git(self._root)
+
+    @cached_property
+    def _is_sparse(self) -> bool:
+        """Whether the checkout may be sparse. Asking git would double the time that `who` takes."""
+        if os.path.isfile(directory := f"{self._root}/.git"):
+            directory = os.path.join(self._root, read_text(directory, ".git").removeprefix("gitdir:").strip())
+        return os.path.exists(f"{directory}/info/sparse-checkout")
+
+    @cached_property
+    def _skipped(self) -> set[str]:
+        return {entry[2:] for entry in self._git.paths("ls-files", "-z", "-t") if entry[0] == "S"}
+
+    @cached_property
+    def _skipped_directories(self) -> set[str]:
+        return directories_of(self._skipped)
+
+    @cached_property
+    def _head(self) -> Revision:
+        return Revision(self._git, self._git.commit("HEAD"))
 
 
 class Revision:

@@ -9,10 +9,11 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, partial
 
-from kubewright.imports.examination import git_ignored, is_repository
 from kubewright.imports.move.relocation import Relocation
+from kubewright.imports.outsiders import git_ignored, is_repository
 from kubewright.repo import paths
 from kubewright.repo.findings import Finding
+from kubewright.repo.git import GitError
 from kubewright.repo.text import read_bytes
 from kubewright.repo.workspace import Workspace
 
@@ -37,9 +38,6 @@ def search(workspace: Workspace, needles: Iterable[str]) -> list[str] | None:
     """
     if not is_repository(workspace):
         return None
-
-    from kubewright.repo.git import GitError
-
     untracked = workspace.git.paths("ls-files", "-z", "--others", "--exclude-standard", "--exclude=!*.go")
     patterns = (f"-e{text}" for text in needles)
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from kubewright.imports.examination import git_ignored, is_repository
+from kubewright.imports.outsiders import git_ignored, is_repository
 from kubewright.repo import paths
 from kubewright.repo.errors import UserError
 from kubewright.repo.paths import directories_of
@@ -17,6 +17,13 @@ def directories(workspace: Workspace, old_argument: str, new_argument: str) -> t
     if not os.path.isdir(old_argument):
         problem = "this is a file; move its directory" if os.path.exists(old_argument) else "there is no such directory"
         raise UserError(f"{old_argument}: {problem}")
+    if (
+        is_repository(workspace)
+        and workspace.git.run("config", "--bool", "--default=no", "core.sparseCheckout") == "true"
+    ):
+        raise UserError(
+            "importers outside this sparse checkout would be missed; run `git sparse-checkout disable` first"
+        )
     old, new = (_inside(workspace, argument) for argument in (old_argument, new_argument))
     if old == new:
         raise UserError(f"{new_argument}: the directory is there already")
@@ -39,7 +46,7 @@ def _inside(workspace: Workspace, argument: str) -> str:
     if "vendor" in parts or ".git" in parts:
         raise UserError(f"{argument}: another program keeps what is in vendor/ and .git/; name a directory outside")
     for above in paths.upwards(path):
-        if above and os.path.lexists(workspace.path(f"{above}/.git")):
+        if above and is_repository(workspace, above):
             raise UserError(f"{argument}: {above} is a repository of its own; move things within one repository")
     return path
 

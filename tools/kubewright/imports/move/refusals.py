@@ -11,11 +11,11 @@ from itertools import pairwise
 
 from kubewright.buildfiles.model.inputs import Inputs
 from kubewright.imports.check import FIX_ADVICE
-from kubewright.imports.examination import git_ignored
 from kubewright.imports.fences import Fences
 from kubewright.imports.graph import Chain, Graph, Import
 from kubewright.imports.layout import go_skips, is_foreign
 from kubewright.imports.move.relocation import Relocation
+from kubewright.imports.outsiders import git_ignored
 from kubewright.imports.restriction_files import read_restrictions
 from kubewright.imports.violations import Inspector, Violation
 from kubewright.repo import paths
