@@ -1,8 +1,8 @@
 """Short ways to write Go workspaces and to read generated rules back."""
 
 from kubewright.buildfiles.model.buildfile import BuildFile
+from kubewright.starlark.literals import lift
 from kubewright.starlark.printer import format_statement
-from kubewright.starlark.syntax import lift
 
 MODULE = {"WORKSPACE": "", "go.mod": "module example.com/m\n\nrequire github.com/o/dep v1.0.0\n"}
 

@@ -3,9 +3,10 @@ from textwrap import dedent
 
 import pytest
 
+from kubewright.starlark.literals import expand, lift
 from kubewright.starlark.parser import parse
 from kubewright.starlark.printer import format_file
-from kubewright.starlark.syntax import Assign, Call, Choice, File, Glob, Ident, Load, PlainCall, Symbol, expand, lift
+from kubewright.starlark.syntax import Assign, Call, Choice, File, Glob, Ident, Load, PlainCall, Symbol
 from tests.support import starlark_samples
 
 

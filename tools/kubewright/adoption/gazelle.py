@@ -12,7 +12,8 @@ from kubewright.buildfiles.model.options import FLAGS, parse, takes_value
 from kubewright.repo.errors import UserError
 from kubewright.repo.paths import BUILD_NAMES, child, parent
 from kubewright.repo.workspace import BAZEL_ROOT_FILES
-from kubewright.starlark.syntax import Assign, Ident, List, Node, String, lift
+from kubewright.starlark.literals import lift
+from kubewright.starlark.syntax import Assign, Ident, List, Node, String
 
 _CALL = re.compile(r"(?m)^[^#\n]*?(?::gazelle\s+--|(?:^|[\s/])gazelle)[ \t]+([^\n;|&<>#]*)")
 _SCRIPT_DIRECTORIES = ("", "hack", "scripts", "build", "tools")

@@ -24,6 +24,9 @@ _FIRST = """
 """
 _LAST = "destdir exports runtime_deps deps implementation implements alwayslink"
 
+LEAVE_ALONE = "buildifier: leave-alone"
+"""The comment that turns all of this off."""
+
 MODULE_OVERRIDES = frozenset(
     f"{source}_override" for source in ("archive", "git", "local_path", "multiple_version", "single_version")
 )

@@ -3,8 +3,7 @@
 from typing import NoReturn, TypeVar
 
 from kubewright.starlark.errors import StarlarkError
-from kubewright.starlark.parser import KEYWORDS
-from kubewright.starlark.syntax import Node
+from kubewright.starlark.syntax import KEYWORDS, Node
 from kubewright.starlark.tokens import END, Line
 
 AnyNode = TypeVar("AnyNode", bound=Node)

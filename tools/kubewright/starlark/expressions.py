@@ -1,10 +1,10 @@
 """The grammar of expressions."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
 from kubewright.starlark import operators, strings
 from kubewright.starlark.cursor import AnyNode, Cursor
+from kubewright.starlark.spacing import unbroken
 from kubewright.starlark.syntax import (
     Assign,
     Binary,
@@ -224,12 +224,6 @@ class Expressions(Cursor):
 
     def _is_compact(self, items: list[Node], line: int) -> bool:
         return len(items) > 1 and all(map(_is_simple, items)) and unbroken(line, items, self.lines[self.at - 1])
-
-
-def unbroken(opening_line: int, items: Sequence[Node], closing_line: int) -> bool:
-    """Whether no line ends between the brackets and the items. It may end inside an item; line 0 is no line at all."""
-    edges = [(0, opening_line), *[(item.line, item.end_line) for item in items if item.line], (closing_line, 0)]
-    return all(end == start or not (end and start) for (_, end), (start, _) in pairwise(edges))
 
 
 def _is_simple(node: Node) -> bool:

@@ -1,7 +1,5 @@
 """Bazel labels: their parts, their short forms and their order in a list."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import NamedTuple

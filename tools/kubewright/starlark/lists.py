@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from kubewright.starlark import labels
-from kubewright.starlark.printer import LEAVE_ALONE
+from kubewright.starlark.attributes import LEAVE_ALONE
 from kubewright.starlark.syntax import Binary, Call, Dict, List, Node, Set, String
 
 KEEP_SORTED = "keep sorted"

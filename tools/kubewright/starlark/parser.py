@@ -8,33 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 from kubewright.starlark.errors import StarlarkError
 from kubewright.starlark.gaps import GAP, place_comments
-from kubewright.starlark.syntax import DEFAULT_CASE, Choice, File, Glob, Load, Node, PlainCall, PlainValue, Symbol
+from kubewright.starlark.syntax import (
+    DEFAULT_CASE,
+    KEYWORDS,
+    Choice,
+    File,
+    Glob,
+    Load,
+    Node,
+    PlainCall,
+    PlainValue,
+    Symbol,
+)
 
 if TYPE_CHECKING:
     from kubewright.starlark.statements import Reader
 
 MAX_CHARACTERS = 8 << 20
-
-KEYWORDS = frozenset(
-    {
-        "and",
-        "break",
-        "continue",
-        "def",
-        "elif",
-        "else",
-        "for",
-        "if",
-        "in",
-        "is",
-        "lambda",
-        "load",
-        "not",
-        "or",
-        "pass",
-        "return",
-    }
-)
 
 # Printable ASCII with no quote or backslash: such a string is written in only one way.
 _STRING = r'"[ !#-\[\]-~]*+"'

@@ -3,12 +3,11 @@
 from functools import cache
 
 from kubewright.starlark import labels, loads
-from kubewright.starlark.attributes import Policy, policy
+from kubewright.starlark.attributes import LEAVE_ALONE, Policy, policy
+from kubewright.starlark.literals import expand
 from kubewright.starlark.spacing import adjacent
 from kubewright.starlark.strings import is_simple, quote
-from kubewright.starlark.syntax import DEFAULT_CASE, Choice, CommentBlock, File, Glob, Load, Node, PlainCall, expand
-
-LEAVE_ALONE = "buildifier: leave-alone"
+from kubewright.starlark.syntax import DEFAULT_CASE, Choice, CommentBlock, File, Glob, Load, Node, PlainCall
 
 _quoted = cache(quote)
 

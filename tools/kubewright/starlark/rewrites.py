@@ -1,8 +1,7 @@
 """The changes that buildifier makes to a statement beyond its white space."""
 
 from kubewright.starlark import lists
-from kubewright.starlark.attributes import policy
-from kubewright.starlark.printer import LEAVE_ALONE
+from kubewright.starlark.attributes import LEAVE_ALONE, policy
 from kubewright.starlark.syntax import (
     Assign,
     Binary,

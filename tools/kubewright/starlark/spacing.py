@@ -1,4 +1,7 @@
-"""Decides which statements have a blank line between them."""
+"""What stands together: statements with no blank line between them, and items with no line break."""
+
+from collections.abc import Sequence
+from itertools import pairwise
 
 from kubewright.starlark.attributes import MODULE_OVERRIDES
 from kubewright.starlark.syntax import Assign, Call, CommentBlock, Def, Dot, Ident, Load, Node, String
@@ -14,6 +17,12 @@ def adjacent(first: Node, second: Node, kind: str) -> bool:
         return kind == "module" and _belong_together(first, second)
     apart = CommentBlock | Def
     return not isinstance(first, apart) and not isinstance(second, apart) and second.line - first.end_line <= 1
+
+
+def unbroken(opening_line: int, items: Sequence[Node], closing_line: int) -> bool:
+    """Whether no line ends between the brackets and the items. It may end inside an item; line 0 is no line at all."""
+    edges = [(0, opening_line), *[(item.line, item.end_line) for item in items if item.line], (closing_line, 0)]
+    return all(end == start or not (end and start) for (_, end), (start, _) in pairwise(edges))
 
 
 def _belong_together(first: Node, second: Node) -> bool:

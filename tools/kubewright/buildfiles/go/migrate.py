@@ -10,7 +10,8 @@ from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.remarks import WARNING
 from kubewright.buildfiles.model.rule import Rule
-from kubewright.starlark.syntax import Choice, List, Load, Node, lift
+from kubewright.starlark.literals import lift
+from kubewright.starlark.syntax import Choice, List, Load, Node
 
 _COMPILED_KINDS = frozenset(("go_library", "go_binary", "go_test", "go_proto_library", "go_grpc_library"))
 _OLD_PROTO_RULES = "@io_bazel_rules_go//proto:go_proto_library.bzl"

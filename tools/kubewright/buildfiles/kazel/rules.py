@@ -13,7 +13,8 @@ from kubewright.buildfiles.model.remarks import FATAL
 from kubewright.buildfiles.model.rule import Rule, Value
 from kubewright.repo import paths, patterns
 from kubewright.repo.writes import Edit
-from kubewright.starlark.syntax import Assign, Call, Glob, Ident, lift
+from kubewright.starlark.literals import lift
+from kubewright.starlark.syntax import Assign, Call, Glob, Ident
 
 _OPENAPI_PACKAGE = "pkg/generated/openapi"
 _OPENAPI_TAG = "openapi-gen"

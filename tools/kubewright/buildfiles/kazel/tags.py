@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 from kubewright.index.tree import Index
+from kubewright.starlark.literals import lift
 from kubewright.starlark.printer import format_file
-from kubewright.starlark.syntax import Assign, File, Ident, Node, lift
+from kubewright.starlark.syntax import Assign, File, Ident, Node
 
 _TAG = re.compile(rb"\+k8s:([^\s=]+)=(\S+)[ \t\r]*\n")
 # The file is byte for byte what kazel writes, so that a team can run either tool during a change-over.

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from kubewright.buildfiles.model.buildfile import BuildFile
 from kubewright.buildfiles.model.rule import Kind, Rule, Value
 from kubewright.buildfiles.model.twins import ClashError, Twins
-from kubewright.starlark.syntax import Ident, Node, Number, String, lift
+from kubewright.starlark.literals import lift
+from kubewright.starlark.syntax import Ident, Node, Number, String
 
 
 class Merger:

@@ -2,7 +2,8 @@
 
 from kubewright.buildfiles.model.directory import Directory
 from kubewright.buildfiles.model.rule import Rule
-from kubewright.starlark.syntax import Comprehension, Conditional, For, If, List, String, lift, walk
+from kubewright.starlark.literals import lift
+from kubewright.starlark.syntax import Comprehension, Conditional, For, If, List, String, walk
 
 
 def has_no_source(rule: Rule, directory: Directory) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from kubewright.starlark.attributes import policy
+from kubewright.starlark.literals import lift
 from kubewright.starlark.syntax import (
     Assign,
     Call,
@@ -17,7 +18,6 @@ from kubewright.starlark.syntax import (
     PlainCall,
     PlainValue,
     String,
-    lift,
     walk,
 )
 

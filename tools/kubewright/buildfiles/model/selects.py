@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from kubewright.buildfiles.model.platforms import ARCHITECTURES, SYSTEMS
 from kubewright.buildfiles.model.rule import Rule, has_keep, is_keep
 from kubewright.starlark import labels
-from kubewright.starlark.syntax import DEFAULT_CASE, Binary, Call, Dict, Ident, KeyValue, List, Node, String, lift, walk
+from kubewright.starlark.literals import lift
+from kubewright.starlark.syntax import DEFAULT_CASE, Binary, Call, Dict, Ident, KeyValue, List, Node, String, walk
 
 # The selects of a value, in the order in which they are written.
 BY_SYSTEM, BY_ARCHITECTURE, BY_PLATFORM = range(3)

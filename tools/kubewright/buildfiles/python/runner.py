@@ -5,7 +5,8 @@ from kubewright.buildfiles.model.remarks import WARNING
 from kubewright.buildfiles.model.rule import Rule
 from kubewright.buildfiles.python.names import TEST_MAIN
 from kubewright.buildfiles.python.package import Package
-from kubewright.starlark.syntax import List, String, lift
+from kubewright.starlark.literals import lift
+from kubewright.starlark.syntax import List, String
 
 _FILE_ARGUMENT = "$(rootpath :"
 
