@@ -14,7 +14,7 @@ import graphql
 import jsonschema
 import pytest
 
-from kubewright.forge.github import history, releases, updates
+from kubewright.forge.github import history, releases, reviewers, updates
 from kubewright.forge.github.repository import connect_to
 from kubewright.repo.settings.github import GithubSettings
 from tests.support.github import graph, rest
@@ -102,7 +102,7 @@ def use_everything(github, project, monkeypatch):
     repository = connect_to(github.name, GithubSettings())
     github.add_merged(9, "a" * 40)
     assert [*history.merged_by_number(repository, [9, 99]), *history.merged_by_commit(repository, ["a" * 40])]
-    assert history.recent_reviewers(repository, datetime(2000, 1, 1, tzinfo=UTC))
+    assert reviewers.recent_reviewers(repository, datetime(2000, 1, 1, tzinfo=UTC))
     assert updates.updated_since(repository, 0, 1)
     release = releases.ensure_draft(repository, "v1.0.0", "v1.0.0", "Notes")
     for content in ("first", "second"):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from kubewright.forge.github import history
+from kubewright.forge.github import history, reviewers
 from kubewright.forge.github.errors import RefusedError
 from kubewright.forge.github.repository import Repository
 
@@ -20,7 +20,7 @@ def test_merged_pull_requests_come_a_hundred_to_a_request(github, repository):
     assert len(github.counted) == 2
     assert [number for number, pull in found.items() if not pull] == [8, 121, 122, 2**40]
     assert (found[120].title, found[120].labels, found[120].merge_commit) == ("Title 120", ("kind/bug",), f"{120:040x}")
-    assert (found[7].author, found[7].url) == ("ghost", f"{github.url}/example/widgets/pull/7")
+    assert found[7].author == "ghost"
 
 
 def test_a_commit_belongs_to_the_pull_request_that_merged_it(github, repository):
@@ -46,4 +46,4 @@ def test_recent_reviewers_leave_out_authors_and_old_remarks(github, repository):
         github.comment(busy, busy.author, "Ping")
     for number in range(3, 60):
         github.review(github.add_merged(number, "c" * 40), "reviewer")
-    assert set(history.recent_reviewers(repository, since)) == {"early-commenter", "reviewer"}
+    assert set(reviewers.recent_reviewers(repository, since)) == {"early-commenter", "reviewer"}

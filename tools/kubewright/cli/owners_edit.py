@@ -158,8 +158,8 @@ def _reviews(workspace: Workspace, cutoff: int, *, offline: bool) -> dict[str, i
     if offline or not has_credentials() or not repository_name(workspace):
         print("GitHub was not asked, so reviews count only where a commit's trailers record them", file=sys.stderr)
         return {}
-    from kubewright.forge.github.history import recent_reviewers
     from kubewright.forge.github.repository import connect
+    from kubewright.forge.github.reviewers import recent_reviewers
 
     reviewers = recent_reviewers(connect(workspace), datetime.fromtimestamp(cutoff, UTC))
     return {login: int(when.timestamp()) for login, when in reviewers.items()}

@@ -1,4 +1,4 @@
-"""What GitHub knows of the past that git does not: merged pull requests, and who reviewed."""
+"""What GitHub knows of merged pull requests that git does not."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,23 +14,8 @@ BATCH = 100
 
 _MERGED = """
 fragment Merged on PullRequest {
-  number title body url merged baseRefName headRefOid author { login url } mergeCommit { oid }
+  number title body merged headRefOid author { login } mergeCommit { oid }
   repository { nameWithOwner } labels(first: 100) { nodes { name } } commits { totalCount }
-}"""
-
-_REVIEWS = """
-pullRequests(first: 50, after: $after, orderBy: {field: UPDATED_AT, direction: DESC}) {
-  pageInfo { hasNextPage endCursor }
-  nodes {
-    number updatedAt author { login }
-    reviews(last: 100) { pageInfo { hasPreviousPage startCursor } nodes { author { login } createdAt } }
-    comments(last: 100) { pageInfo { hasPreviousPage startCursor } nodes { author { login } createdAt } }
-  }
-}"""
-
-_EARLIER = """
-pullRequest(number: $number) {
-  %s(last: 100, before: $before) { pageInfo { hasPreviousPage startCursor } nodes { author { login } createdAt } }
 }"""
 
 
@@ -41,11 +26,8 @@ class MergedPull:
     body: str
     author: str
     """The login, or "ghost" for a deleted account, as GitHub shows it."""
-    author_url: str
     labels: tuple[str, ...]
-    url: str
     merge_commit: str | None
-    base: str
     head_commit: str
     commit_count: int
 
@@ -56,7 +38,7 @@ def merged_by_number(repository: Repository, numbers: Iterable[int]) -> Iterator
         # A number that GraphQL's Int cannot hold would fail the whole query.
         fields = " ".join(f"n{n}: pullRequest(number: {n:d}) {{ ...Merged }}" for n in batch if 0 < n < 2**31)
         found = repository.query(fields, fragments=_MERGED) if fields else {}
-        yield {number: _merged(repository, [found.get(f"n{number}")]) for number in batch}
+        yield {number: _merged([found.get(f"n{number}")]) for number in batch}
 
 
 def merged_by_commit(repository: Repository, commits: Iterable[str]) -> Iterator[dict[str, MergedPull | None]]:
@@ -66,44 +48,12 @@ def merged_by_commit(repository: Repository, commits: Iterable[str]) -> Iterator
         ids = [commit for commit in batch if re.fullmatch("[0-9a-f]{40}", commit)]
         fields = " ".join(f'c{commit}: object(oid: "{commit}") {{ {pulls} }}' for commit in ids)
         found = repository.query(f"nameWithOwner {fields}", fragments=_MERGED) if fields else {}
-        yield {commit: _merged(repository, _associated(found, commit)) for commit in batch}
-
-
-def recent_reviewers(repository: Repository, since: datetime) -> dict[str, datetime]:
-    """When each person last reviewed or commented on somebody else's pull request, by login in lower case."""
-    start, latest = since.timestamp(), dict[str, datetime]()
-    for pull in _updated_since(repository, start):
-        for remark in (*_remarks(repository, pull, "reviews", start), *_remarks(repository, pull, "comments", start)):
-            when = datetime.fromisoformat(remark["createdAt"])
-            if remark["author"] and remark["author"] != pull["author"] and when.timestamp() >= start:
-                login = remark["author"]["login"].lower()
-                latest[login] = max(when, latest.get(login, when))
-    return latest
+        yield {commit: _merged(_associated(found, commit)) for commit in batch}
 
 
 def seconds(timestamp: str) -> float:
     """One of GitHub's timestamps, in seconds since 1970."""
     return datetime.fromisoformat(timestamp).timestamp()
-
-
-def _updated_since(repository: Repository, start: float) -> Iterator[Any]:
-    after = None
-    while True:
-        page = repository.query(_REVIEWS, "$after: String", after=after)["pullRequests"]
-        recent = [pull for pull in page["nodes"] if seconds(pull["updatedAt"]) >= start]
-        yield from recent
-        if len(recent) < len(page["nodes"]) or not page["pageInfo"]["hasNextPage"]:
-            return
-        after = page["pageInfo"]["endCursor"]
-
-
-def _remarks(repository: Repository, pull: Any, kind: str, start: float) -> Iterator[Any]:
-    page = pull[kind]
-    yield from page["nodes"]
-    while page["pageInfo"]["hasPreviousPage"] and seconds(page["nodes"][0]["createdAt"]) >= start:
-        place = {"number": pull["number"], "before": page["pageInfo"]["startCursor"]}
-        page = repository.query(_EARLIER % kind, "$number: Int!, $before: String", **place)["pullRequest"][kind]
-        yield from page["nodes"]
 
 
 def _batches(keys: Iterable[Key]) -> Iterator[list[Key]]:
@@ -119,20 +69,16 @@ def _associated(found: Any, commit: str) -> list[Any]:
     return sorted(pulls, key=lambda pull: (pull["mergeCommit"] != {"oid": commit}, pull["number"]))
 
 
-def _merged(repository: Repository, nodes: Iterable[Any]) -> MergedPull | None:
+def _merged(nodes: Iterable[Any]) -> MergedPull | None:
     for node in nodes:
         if node and node["merged"]:
-            author = node["author"] or {"login": "ghost", "url": f"{repository.api.site.server_url}/ghost"}
             return MergedPull(
                 number=node["number"],
                 title=node["title"],
                 body=node["body"],
-                author=author["login"],
-                author_url=author["url"],
+                author=node["author"]["login"] if node["author"] else "ghost",
                 labels=tuple(label["name"] for label in node["labels"]["nodes"]),
-                url=node["url"],
                 merge_commit=(node["mergeCommit"] or {}).get("oid"),
-                base=node["baseRefName"],
                 head_commit=node["headRefOid"],
                 commit_count=node["commits"]["totalCount"],
             )
