@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from kubewright.notes.check import check_commits
@@ -44,3 +46,9 @@ def test_a_file_that_is_missing_or_not_text_is_named(repo):
     repo.write({"body.md": b"\xff\xfe"})
     assert repo.run("notes", "check", "body.md").stderr.startswith("body.md:1: this is not UTF-8")
     assert repo.run("notes", "check", "gone.md").stderr.startswith("gone.md: No such file")
+
+
+def test_a_closed_standard_input_is_an_empty_description(repo):
+    process = repo.spawn("notes", "check", "-", preexec_fn=lambda: os.close(0))
+    assert process.communicate()[1] == ""
+    assert process.returncode == 1

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kubewright.release.changelog import section_of, with_section
 
@@ -9,6 +11,10 @@ NOTES = "# v1.1.0\n\n## Changes\n\n- New.\n"
     ("before", "after"),
     [
         ("", NOTES),
+        (
+            "History\n=======\n\n1.0.0 (2020-01-01)\n-----\n",
+            "History\n=======\n\n## v1.1.0\n\n### Changes\n\n- New.\n\n1.0.0 (2020-01-01)\n-----\n",
+        ),
         ("# v1.0.0\n\n- Old.\n", f"{NOTES}\n# v1.0.0\n\n- Old.\n"),
         ("# Changelog\n\nAbout it.", "# Changelog\n\nAbout it.\n\n## v1.1.0\n\n### Changes\n\n- New.\n"),
         (
@@ -29,3 +35,12 @@ def test_notes_from_a_template_without_a_heading_get_one():
 
 def test_a_prerelease_or_a_mention_is_not_the_section_of_a_version():
     assert section_of("# v1.1.0-rc.1\n\n## Changelog since v1.1.0\n\n# v11.1.0\n", "v1.1.0") is None
+
+
+@given(st.lists(st.sampled_from(["# ", "## ", "v1.0.0", "Text", "===", "---", "\n", "\r\n", " "])).map("".join))
+def test_any_changelog_keeps_its_words_and_gives_the_new_section_back(before):
+    after = with_section(before, "v1.1.0", "- New.\n")
+    assert section_of(after, "v1.1.0") == "- New."
+    assert [word for word in after.split() if word.strip("#") and word not in ("v1.1.0", "-", "New.")] == [
+        word for word in before.split() if word.strip("#")
+    ]

@@ -124,7 +124,7 @@ def _checked(arguments: argparse.Namespace) -> list[Checked]:
     from kubewright.repo import text
 
     if arguments.file == "-":
-        name, data = "(standard input)", sys.stdin.buffer.read(_MAX_DESCRIPTION + 1)
+        name, data = "(standard input)", sys.stdin.buffer.read(_MAX_DESCRIPTION + 1) if sys.stdin else b""
         if len(data) > _MAX_DESCRIPTION:
             raise UserError(f"{name}: the text is larger than the limit of {_MAX_DESCRIPTION:,} bytes")
         return [check_text(name, text.decode(data, name))]
