@@ -96,3 +96,9 @@ def test_hand_made_nodes_are_put_in_order():
 )
 def test_each_kind_of_file_has_its_style(name, text, printed):
     assert format_file(parse(text, name)) == printed
+
+
+@pytest.mark.parametrize("text", ["x = [a for a,  # why\n b in y]", "x = y[a,\n # why\n b]"])
+def test_a_comment_in_a_tuple_without_parentheses_leaves_the_file_readable(text):
+    printed = format_file(parse(text, "BUILD"))
+    assert "# why" in printed and format_file(parse(printed, "BUILD")) == printed

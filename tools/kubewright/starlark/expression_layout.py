@@ -112,7 +112,8 @@ class ExpressionLayout(Page):
 
     def _tuple(self, node: syntax.Tuple) -> None:
         if node.bare:
-            self._sequence("", node.items, [], not commented(node.items))
+            # buildifier puts a comma after the last item too, and then neither it nor Bazel can read the file.
+            self._sequence("", node.items, [], not commented(node.items), last="")
         else:
             fits = self._fits(node, node.items, node.line, node.compact)
             self._sequence("(,)" if len(node.items) == 1 else "()", node.items, node.closing, fits)
