@@ -70,7 +70,7 @@ class _Car:
     lanes: frozenset[str]
     marks: dict[str, int]
     """What the car does to the inputs of each of its lanes."""
-    inputs: int | None = None
+    inputs: list[int] | None = None
     """What it is being tested with, or was."""
     run: int | None = None
     passed: bool | None = None
@@ -95,7 +95,7 @@ class Train:
         self._eager, self._alike = eager, alike
         self._line: list[Submission] = []
         self._cars: list[_Car] = []
-        self._base: dict[str, int] = {}
+        self._base = dict.fromkeys(("", *world.workload.groups), 0)
 
     def arrive(self, change: Submission) -> None:
         self._line.append(change)
@@ -110,14 +110,19 @@ class Train:
 
     def _walk(self) -> bool:
         """Bring every car up to date and start runs, front first. False if the cars changed on the way."""
-        inputs, blocked, doubted, idle = dict(self._base), set[str](), set[str](), list[_Car]()
-        depths: dict[str, int] = {}
+        inputs, blocked, doubted, idle = self._base.copy(), set[str](), set[str](), list[_Car]()
+        depths = dict.fromkeys(inputs, 0)
         position = 0
         while position < len(self._cars) or self._couple(len(idle), depths):
             car = self._cars[position]
-            depth = max((depths.get(lane, 0) for lane in car.lanes), default=0)
-            with_car = {lane: inputs.get(lane, 0) ^ mark for lane, mark in car.marks.items()}
-            self._retarget(car, hash(tuple(with_car.values())) if blocked.isdisjoint(car.lanes) else None)
+            # This loop is most of a simulation's time, so it calls as few Python functions as it can.
+            depth, with_car = 0, []
+            for lane, mark in car.marks.items():
+                with_car.append(inputs[lane] ^ mark)
+                depth = depths[lane] if depths[lane] > depth else depth
+            wanted = with_car if blocked.isdisjoint(car.lanes) else None
+            if wanted != car.inputs or car.others:
+                self._retarget(car, wanted)
             red_batch = car.passed is False and len(car.changes) > 1
             if (car.passed is not None and not depth) or (red_batch and self._eager):
                 self._retire(position, at_front=not depth)
@@ -125,21 +130,23 @@ class Train:
             if car.inputs is None or red_batch:
                 blocked |= car.lanes
             elif car.passed is not False:
-                inputs |= with_car
+                for lane, mark in car.marks.items():
+                    inputs[lane] ^= mark
                 stacked_on_doubt = not car.doubtful and not doubted.isdisjoint(car.lanes)
                 if car.passed is None and car.run is None and depth <= self._depth and not stacked_on_doubt:
                     idle.append(car)
                 if car.doubtful and not car.passed:
                     doubted |= car.lanes
-            depths |= dict.fromkeys(car.lanes, depth + 1)
+            for lane in car.lanes:
+                depths[lane] = depth + 1
             position += 1
-        for car in idle:
+        for car in idle[: self._world.free]:
             self._start(car)
         return True
 
     def _couple(self, idle: int, depths: dict[str, int]) -> bool:
         """Add a car if a worker could take it. A short line is spread over the free workers."""
-        free = min(self._world.free - idle, self._depth + 1 - depths.get("", 0) if not self._lanes else math.inf)
+        free = min(self._world.free - idle, self._depth + 1 - depths[""] if not self._lanes else math.inf)
         if not self._line or free <= 0:
             return False
         size = min(self._size, math.ceil(len(self._line) / free))
@@ -157,7 +164,7 @@ class Train:
         }
         return _Car(changes, lanes, marks)
 
-    def _retarget(self, car: _Car, inputs: int | None) -> None:
+    def _retarget(self, car: _Car, inputs: list[int] | None) -> None:
         if inputs != car.inputs:
             self._stop(car)
             car.inputs, car.passed = inputs, None
@@ -171,7 +178,7 @@ class Train:
         if car.passed:
             self._world.land(car.changes)
             for lane, mark in car.marks.items():
-                self._base[lane] = self._base.get(lane, 0) ^ mark
+                self._base[lane] ^= mark
         elif len(car.changes) == 1:
             self._world.eject(car.changes[0])
             for other in self._cars:
@@ -187,12 +194,9 @@ class Train:
 
     def _start(self, car: _Car) -> None:
         position = self._cars.index(car)
-        if not self._world.free:
-            return
         ahead = (other for other in self._cars[:position] if other.passed is not False)
-        changes = [
-            change for other in ahead for change in other.changes if not self._lanes or change.groups & car.lanes
-        ]
+        near = (change for other in ahead if not other.lanes.isdisjoint(car.lanes) for change in other.changes)
+        changes = [change for change in near if not self._lanes or change.groups & car.lanes]
         groups = _groups(car.changes) if self._world.workload.ci is Ci.CACHE else None
         car.run = self._world.start(changes + car.changes, groups)
 
