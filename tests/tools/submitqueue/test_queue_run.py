@@ -229,6 +229,21 @@ def test_uncommitted_work_on_the_base_is_refused_before_any_test(project, tmp_pa
     assert "main is checked out here with uncommitted changes" in result.stderr
 
 
+def test_run_from_a_hook_or_an_alias_it_moves_the_right_checkout(project, tmp_path, monkeypatch):
+    project.git("worktree", "add", "-q", "--detach", str(tmp_path / "linked"))
+    linked = Scratch(tmp_path / "linked", git=False)
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_DIR", linked.git("rev-parse", "--absolute-git-dir"))
+        assert linked.run(*command("b")).status == 0
+    assert (project.git("status", "--porcelain"), linked.git("status", "--porcelain")) == ("", "")
+
+
+def test_a_place_that_cannot_be_written_is_named_before_any_work(project, monkeypatch):
+    monkeypatch.setenv("KUBEWRIGHT_CACHE_DIR", str(project.root / "README"))
+    assert "cannot be written here; set KUBEWRIGHT_CACHE_DIR" in project.run(*command("a")).stderr
+    assert project.run("queue", "simulate", "--chart", "no/x.svg").stderr.startswith("no/x.svg: its directory is")
+
+
 @pytest.mark.parametrize("path", ["README", "b"])
 def test_work_begun_during_the_test_is_not_overwritten_even_if_ignored(project, path):
     project.write({".git/info/exclude": "b\n"})

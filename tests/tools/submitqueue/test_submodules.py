@@ -81,6 +81,12 @@ def test_tests_see_submodules_and_a_bad_update_of_one_is_rejected(app, lib):
     assert (list((app.root / LIB).iterdir()), (app.root / ".git/modules").exists()) == ([], False)
 
 
+def test_a_bare_clone_finds_submodules_beside_its_origin(app, tmp_path):
+    commit_on(app, "good", {"file": ""})
+    app.git("clone", "-q", "--bare", app.root.as_uri(), str(tmp_path / "far/away"))
+    assert queue(Scratch(tmp_path / "far/away", git=False), f"test -e '{LIB}/inner/deep'", "good").status == 0
+
+
 def test_commits_that_are_here_need_no_address_and_the_users_submodule_is_left_alone(app, lib, tmp_path):
     initialise(app)
     app.git("config", "submodule.recurse", "true")

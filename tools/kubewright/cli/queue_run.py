@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import os
 import signal
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from functools import partial
 from kubewright.cli.queue_progress import Progress
 from kubewright.cli.queue_report import print_report, summarize
 from kubewright.forge.branch import BaseBranch
+from kubewright.forge.gitdir import GIT_LOCATIONS
 from kubewright.forge.local import LocalBranch, RehearsedBranch
 from kubewright.repo.config import FILE_NAME
 from kubewright.repo.errors import UserError
@@ -30,6 +32,9 @@ _LOOK_SECONDS = 2
 
 
 def run(arguments: argparse.Namespace) -> int:
+    # Git sets these for hooks and aliases. The base may be checked out elsewhere, and would get the wrong index.
+    for variable in GIT_LOCATIONS:
+        os.environ.pop(variable, None)
     workspace = Workspace.find()
     git, settings = workspace.git, _settings(workspace, arguments)
     name = arguments.base.removeprefix("refs/heads/")

@@ -1,11 +1,13 @@
 """`kubewright queue simulate`: compares the planner with models of other queues, to size a CI."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from kubewright.cli.output import print_json
+from kubewright.repo.errors import UserError
 from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import write_file
 from kubewright.submitqueue.simulation.contest import Score, contest
@@ -15,6 +17,8 @@ _DISCLAIMER = "The other queues are models, each at its best settings. They reru
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.chart and not os.access(os.path.dirname(arguments.chart) or ".", os.W_OK):
+        raise UserError(f"{arguments.chart}: its directory is missing or read-only; choose another place for the chart")
     workload = _workload(arguments)
     seeds = range(arguments.seed, arguments.seed + arguments.seeds)
     scores: dict[Ci, list[Score]] = {}

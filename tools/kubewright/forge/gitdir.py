@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from kubewright.repo.git import Git, GitError
 
+GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+"""The variables that point git at one repository, wherever it is run."""
+
 
 class GitDir(NamedTuple):
     git: Git

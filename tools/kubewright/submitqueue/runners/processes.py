@@ -15,6 +15,7 @@ from typing import Any, TextIO
 
 import msgspec
 
+from kubewright.forge.gitdir import GIT_LOCATIONS
 from kubewright.forge.submodules import Project
 from kubewright.forge.worktree import check_out
 from kubewright.repo.errors import UserError
@@ -31,8 +32,6 @@ _SUPERVISOR = (
     "import gc, os, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
     "from kubewright.submitqueue.runners import supervisor; supervisor.main(sys.argv[1]); os._exit(0)"
 )
-# These would point a test's git commands at the user's repository.
-_GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
 class ProcessRunner:
@@ -49,7 +48,7 @@ class ProcessRunner:
         self.abilities = abilities
         self._git, self._order, self._storage = git, order, storage
         given = os.environ if environment is None else environment
-        self._environment = {name: value for name, value in given.items() if name not in _GIT_LOCATIONS}
+        self._environment = {name: value for name, value in given.items() if name not in GIT_LOCATIONS}
         self._children: list[subprocess.Popen[bytes]] = []
 
     def start(self, request: Request) -> str:

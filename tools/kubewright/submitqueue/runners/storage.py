@@ -16,6 +16,7 @@ from typing import NamedTuple, TextIO
 
 from kubewright.forge.worktree import remove
 from kubewright.repo.cache import Cache
+from kubewright.repo.errors import UserError
 from kubewright.repo.git import Git
 from kubewright.submitqueue.journal import queues_directory
 from kubewright.submitqueue.runners.supervisor import ALIVE, OUTPUTS_SUFFIX
@@ -39,7 +40,11 @@ class _Item(NamedTuple):
 
 def scratch_directory(git: Git, state: str) -> str:
     """The place in the cache for the work trees of a queue. All work trees of a repository share it."""
-    return os.path.join(_cache(git).make_directory(), "queue", os.path.basename(state))
+    cache = _cache(git)
+    with contextlib.suppress(OSError):
+        if os.access(cache.make_directory(), os.W_OK):
+            return os.path.join(cache.directory, "queue", os.path.basename(state))
+    raise UserError(f"{cache.directory}: the queue's work trees cannot be written here; set KUBEWRIGHT_CACHE_DIR")
 
 
 def try_lock(path: str) -> TextIO | None:
