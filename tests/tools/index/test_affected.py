@@ -154,6 +154,14 @@ def test_a_file_reaches_a_target_through_a_chain_of_links(repo):
     assert reached(repo, "real/a.txt") == reached(repo, "between") == ["//base:test"]
 
 
+def test_a_link_is_a_build_file_only_while_it_leads_to_a_file(repo):
+    (repo.root / "linked").mkdir()
+    (repo.root / "linked/BUILD").symlink_to("../linked.BUILD")
+    assert reached(repo, "base/lib.go") == BASE_AND_APP
+    repo.write({"linked.BUILD": 'alias(name = "alias", actual = "//base:lib")'})
+    assert reached(repo, "base/lib.go") == [*BASE_AND_APP, "//linked:alias"]
+
+
 def test_a_submodule_reaches_all_that_it_holds(repo):
     repo.write({**go_package("third_party/module/pkg"), **go_package("user", "//third_party/module/pkg:lib")})
     assert {"//third_party/module/pkg:test", "//user:test"} < {*reached(repo, "third_party/module")}

@@ -4,8 +4,8 @@ from kubewright.index.tree import Index
 from kubewright.repo.paths import BUILD_NAMES
 
 # This is a plain tuple because there are thousands, and they are cached.
-Sketch = tuple[int, str, list[str], list[str]]
-"""A directory's own stamp, the name of its BUILD file if it has one, its subdirectories and its symbolic links."""
+Sketch = tuple[int, list[str], list[str], list[str]]
+"""A directory's own stamp, the BUILD files among its files, its subdirectories and its symbolic links."""
 
 
 class Outline:
@@ -21,7 +21,7 @@ class Outline:
             stamp, sketch = self._index.file_stamp(directory), self._kept.get(directory)
             if not sketch or sketch[0] != stamp:
                 files, subdirs, links = self._index.listing(directory)
-                sketch = stamp, next((name for name in BUILD_NAMES if name in files + links), ""), subdirs, links
+                sketch = stamp, [name for name in BUILD_NAMES if name in files], subdirs, links
             self._seen[directory] = sketch
         return sketch
 

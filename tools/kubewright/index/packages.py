@@ -7,7 +7,7 @@ from kubewright.index.loading.globs import Glob
 from kubewright.index.outline import Outline
 from kubewright.index.tree import Index
 from kubewright.repo.errors import UserError
-from kubewright.repo.paths import ancestors, below, child, upwards, within
+from kubewright.repo.paths import BUILD_NAMES, ancestors, below, child, upwards, within
 
 MAX_LINKED_DIRECTORIES = 200_000
 
@@ -74,9 +74,12 @@ class Packages:
     def _read_entries(self, directory: str) -> tuple[set[str], set[str]]:
         """A directory's files and subdirectories, with each link counted as what it leads to."""
         files, subdirs, links = self._index.listing(directory)
-        files += [name for name in links if os.path.isfile(self._index.workspace.path(child(directory, name)))]
+        files += [name for name in links if self._is_file(directory, name)]
         subdirs += [name for name in links if child(directory, name) in self._followed]
         return {*files}, {*subdirs}
+
+    def _is_file(self, directory: str, name: str) -> bool:
+        return os.path.isfile(self._index.workspace.path(child(directory, name)))
 
     def _find(self, deleted: set[str]) -> None:
         # With each directory go the real ones of the links that led to it: a link to above one would never end.
@@ -84,9 +87,13 @@ class Packages:
         linked = 0
         while pending:
             directory, route = pending.pop()
-            _, build_name, subdirs, links = self.outline.sketch(directory)
-            if build_name and directory not in deleted and _is_package_name(directory):
-                self.build_files[directory] = child(directory, build_name)
+            _, build_names, subdirs, links = self.outline.sketch(directory)
+            if links:
+                build_names = [
+                    name for name in BUILD_NAMES if name in build_names + links and self._is_file(directory, name)
+                ]
+            if build_names and directory not in deleted and _is_package_name(directory):
+                self.build_files[directory] = child(directory, build_names[0])
             for name in links:
                 if (step := self._note_link(directory, name, route)) is not None:
                     pending.append((child(directory, name), (*route, step)))
