@@ -109,6 +109,7 @@ def test_mistakes_at_the_start_are_named(github, project, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "choose another --host or --port" in complaint("serve", "--port", taken.getsockname()[1])
     assert "check the repository's name" in complaint("serve", "--port", 0, "--repo", "example/absent")
+    assert "choose a writable directory with --state" in complaint("once", "--state", __file__)
     with project.serving(secret="") as server:
         server.until(lambda: "not yet read" not in server.get("/"))
         assert "only polls" in server.log.read_text()
@@ -153,3 +154,10 @@ def test_queue_status_in_a_clone_finds_the_bots_queue(project, repo):
     for _ in range(3):
         assert repo.run("bot", "once").status == 0
     assert f"#{pull.number}: merged" in repo.run("queue", "status").stdout
+
+
+def test_a_run_from_a_git_hook_leaves_that_repository_alone(project, repo, monkeypatch):
+    pull = project.ready()
+    monkeypatch.setenv("GIT_DIR", str(repo.root / ".git"))
+    project.once()
+    assert pull.merged and repo.git("config", "core.bare") == "false" and not repo.git("for-each-ref")

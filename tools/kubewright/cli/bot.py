@@ -49,11 +49,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.action == "serve":
         _require_extra()
+    from kubewright.forge.gitdir import GIT_LOCATIONS
     from kubewright.forge.github.repository import connect
     from kubewright.repo.workspace import Workspace
 
     repository = connect(Workspace.find(), arguments.repo)
-    state = os.path.abspath(arguments.state or default_state(repository.url).make_directory())
+    # In a git hook these name the user's repository, which git would take for the bot's clone.
+    for name in GIT_LOCATIONS:
+        os.environ.pop(name, None)
+    try:
+        state = os.path.abspath(arguments.state or default_state(repository.url).make_directory())
+        os.makedirs(state, mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"{error.filename}: {error.strerror}; choose a writable directory with --state") from None
     if arguments.dry_run:
         state = os.path.join(state, "dry-run")
     with _logging(timed=arguments.action == "serve", dry_run=arguments.dry_run):
