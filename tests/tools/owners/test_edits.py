@@ -105,6 +105,8 @@ def test_in_any_text_an_edit_changes_one_name_or_is_refused(pieces):
     [
         ("reviewers:\n  - a\n  - z\n", "add m", "reviewers:\n  - a\n  - m\n  - z\n"),
         ("reviewers:\n- z\n- a # why\n# next\n", "add m", "reviewers:\n- z\n- a # why\n- m\n# next\n"),
+        ("reviewers:\n- b\n- y\n", "add z,n1,m,M,a", "reviewers:\n- a\n- b\n- m\n- n1\n- y\n- z\n"),
+        ("reviewers: []\n", "add b,a,B", "reviewers: [b, a]\n"),
         ("reviewers:\n- A\n", "add a", "reviewers:\n- A\n"),
         ("labels:\n- l\n", "add no --approver", 'labels:\n- l\napprovers:\n- "no"\n'),
         ("", "add a --filter \\.go$", 'filters:\n  "\\\\.go$":\n    reviewers:\n      - a\n'),
@@ -209,6 +211,15 @@ def test_removal_reaches_the_whole_tree_and_the_aliases(repo):
         "  disk-approvers:\n  braces: {stayer}\n"
     )
     assert repo.read("disk/OWNERS") == "approvers:\n- disk-approvers\nemeritus_approvers:\n- leaver\n"
+
+
+def test_a_person_leaves_a_thousand_aliases_at_once(repo):
+    def aliases(members):
+        return "aliases:\n" + "".join(f"  team-{number}: [{members}]\n" for number in range(1000))
+
+    repo.write(ROOT | {"OWNERS_ALIASES": aliases("leaver, stayer")})
+    assert repo.run("owners", "remove", "leaver").status == 0
+    assert repo.read("OWNERS_ALIASES") == aliases("stayer")
 
 
 @pytest.mark.parametrize("alias", ["net-approvers", "braces", "empty"])

@@ -190,8 +190,7 @@ def _edit(path: str, before: bytes | None, add: list[Place], remove: list[Place]
     unwanted = {(place.keys, place.name) for place in remove}
     wanted = (document.names() - unwanted) | {(place.keys, normal(place.name)) for place in add}
     document.remove(unwanted)
-    for place in add:
-        document.add(place.keys, place.name)
+    document.add((place.keys, place.name) for place in add)
     if document.names() != wanted:
         raise document.refusal(0)
     after = (BOM_UTF8 if data.startswith(BOM_UTF8) else b"") + (document.text + rest).encode()

@@ -11,7 +11,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Set
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Set
+from itertools import takewhile
+from operator import itemgetter
 
 from kubewright.owners.names import normal
 from kubewright.repo import yamlfile
@@ -19,6 +22,9 @@ from kubewright.repo.yamlfile import Mapping, Node, Scalar, Sequence, YamlError
 
 Keys = tuple[str, ...]
 """The way to a list, such as ("filters", ".*", "approvers")."""
+
+Listed = tuple[Keys, str]
+Change = tuple[int, int, str]
 
 Step = tuple[Mapping, Scalar, Node]
 """A key on that way, between the mapping that holds it and its value."""
@@ -39,63 +45,24 @@ class Document:
         # Taken now, since a removal may take the only list that shows it.
         self._list_indent = self._usual_indent()
 
-    def names(self) -> set[tuple[Keys, str]]:
+    def names(self) -> set[Listed]:
         """Every name in every list, in its normal spelling."""
         return {(keys, normal(item.text)) for keys, node in _lists(self._root, ()) for item in _items(node)}
 
-    def add(self, keys: Keys, name: str) -> None:
-        """Put a name in a list, making the keys that are missing."""
-        trail = self._trail(keys)
-        if len(trail) < len(keys):
-            self._add_keys(trail, keys[len(trail) :], name)
-            return
-        _, key, node = trail[-1]
-        items = _items(node)
-        if any(normal(item.text) == normal(name) for item in items):
-            return
-        if isinstance(node, Scalar):
-            self._add_first(trail, name)
-        elif node.flow:
-            position = items[-1].end if items else node.end - 1
-            self._splice(position, position, f"{', ' if items else ''}{_spelled(name)}")
-        elif items and (dash := _DASH.match(self.text, self._line_start(items[-1].start))):
-            self._add_lines(self._place_for(name, key, items), [dash[0] + _spelled(name)])
-        else:
-            raise self.refusal(key.line)
+    def add(self, wanted: Iterable[Listed]) -> None:
+        """Put names in lists, making the keys that are missing."""
+        self._in_rounds(wanted, self._additions)
 
-    def remove(self, unwanted: Set[tuple[Keys, str]]) -> None:
+    def remove(self, unwanted: Set[Listed]) -> None:
         """Take names, in their normal spelling, out of lists."""
-        # Whole lines go in one pass, which saves parsing the text again for each. A list's last item needs more care.
+        # Whole lines go at once. A list's last item needs more care.
         spans: set[tuple[int, int]] = set()
         for keys, node in _lists(self._root, ()):
             if isinstance(node, Sequence) and not node.flow:
                 going = [item for item in _items(node) if (keys, normal(item.text)) in unwanted]
                 spans.update(self._lines(item.start, item.end) for item in going[len(going) == len(node.items) :])
-        bounds = [0, *(position for span in sorted(spans) for position in span), len(self.text)]
-        if spans:
-            self._splice(
-                0,
-                len(self.text),
-                "".join(self.text[slice(*kept)] for kept in zip(bounds[::2], bounds[1::2], strict=True)),
-            )
-        for keys, name in sorted(unwanted & self.names()):
-            self._remove(keys, name)
-
-    def _remove(self, keys: Keys, name: str) -> None:
-        while len(trail := self._trail(keys)) == len(keys):
-            node = trail[-1][2]
-            items = _items(node)
-            place = next((place for place, item in enumerate(items) if normal(item.text) == name), None)
-            if place is None or isinstance(node, Scalar):
-                return
-            item = items[place]
-            if not node.flow:
-                first = self._first_to_go(trail, item) if len(items) == 1 else item
-                self._splice(*self._lines(first.start, item.end), "")
-            elif self.text[node.start - 2 : item.start] == ": [ " and self.text[item.end : node.end] == " ]":
-                self._splice(node.start - 1, node.end, "")
-            else:
-                self._remove_from_flow(items, place)
+        self._apply([(*span, "") for span in spans])
+        self._in_rounds(sorted(unwanted & self.names()), self._removals)
 
     def refusal(self, line: int) -> YamlError:
         problem = "this is written in a way that cannot be edited safely, such as a shared anchor; edit it by hand"
@@ -103,28 +70,78 @@ class Document:
 
     def _load(self, text: str) -> None:
         self.text, self._root = text, yamlfile.parse(text, self.path, bare_at=True)
+        self._steps = dict(_steps(self._root, ()))
 
-    def _splice(self, start: int, end: int, replacement: str) -> None:
+    def _apply(self, changes: list[Change]) -> None:
+        """Changes at one position are made in their order, and twins, which come of a shared anchor, once."""
+        parts, position = [], 0
+        for start, end, replacement in sorted(dict.fromkeys(changes), key=itemgetter(0)):
+            parts += [self.text[position:start], replacement]
+            position = end
         try:
-            self._load(self.text[:start] + replacement + self.text[end:])
+            if changes:
+                self._load("".join([*parts, self.text[position:]]))
         except YamlError as error:
             raise self.refusal(error.line) from None
 
+    def _in_rounds(self, listed: Iterable[Listed], step: Callable[[Keys, list[str]], list[Change]]) -> None:
+        """Take each list's steps until it has none, parsing the text again after each round."""
+        lists: dict[Keys, list[str]] = {}
+        for keys, name in listed:
+            lists.setdefault(keys, []).append(name)
+        while lists:
+            # Aliases stand apart, but the lists of an OWNERS file may share keys that come or go.
+            turn = [keys for keys in lists if keys[0] == "aliases"] or [next(iter(lists))]
+            steps = {keys: step(keys, lists[keys]) for keys in turn}
+            self._apply([change for changes in steps.values() for change in changes])
+            lists = {keys: names for keys, names in lists.items() if steps.get(keys) != []}
+
+    def _additions(self, keys: Keys, names: list[str]) -> list[Change]:
+        """Uses up the names that it has dealt with: the first of a new list, or all."""
+        trail = self._trail(keys)
+        if not names:
+            return []
+        if len(trail) < len(keys):
+            return [self._add_keys(trail, keys[len(trail) :], names.pop(0))]
+        _, key, node = trail[-1]
+        if isinstance(node, Scalar):
+            return [self._add_first(trail, names.pop(0))]
+        items = _items(node)
+        spellings = {normal(item.text): "" for item in items}
+        for name in names:
+            spellings.setdefault(normal(name), name)
+        names.clear()
+        if not (new := [*filter(None, spellings.values())]):
+            return []
+        if node.flow:
+            position = items[-1].end if items else node.end - 1
+            return [(position, position, ", ".join([""] * bool(items) + [*map(_spelled, new)]))]
+        if not items or not (dash := _DASH.match(self.text, self._line_start(items[-1].start))):
+            raise self.refusal(key.line)
+        return [self._add_lines(position, [dash[0] + _spelled(name)]) for position, name in _places(new, key, items)]
+
+    def _removals(self, keys: Keys, names: list[str]) -> list[Change]:
+        """The removal of the first item that is one of the names."""
+        if len(trail := self._trail(keys)) < len(keys) or isinstance(node := trail[-1][2], Scalar):
+            return []
+        items = _items(node)
+        place = next((place for place, item in enumerate(items) if normal(item.text) in names), None)
+        if place is None:
+            return []
+        item = items[place]
+        if not node.flow:
+            first = self._first_to_go(trail, item) if len(items) == 1 else item
+            return [(*self._lines(first.start, item.end), "")]
+        if self.text[node.start - 2 : item.start] == ": [ " and self.text[item.end : node.end] == " ]":
+            return [(node.start - 1, node.end, "")]
+        return [(*self._span_in_flow(items, place), "")]
+
     def _trail(self, keys: Keys) -> list[Step]:
         """The way to a list, as far as it exists."""
-        trail: list[Step] = []
-        node = self._root
-        for depth, wanted in enumerate(keys):
-            if not isinstance(node, Mapping):
-                break
-            pairs = [pair for pair in node.pairs if _key(pair[0], keys[:depth]) == wanted]
-            if not pairs:
-                break
-            trail.append((node, *pairs[-1]))
-            node = pairs[-1][1]
-        return trail
+        ways = takewhile(self._steps.__contains__, (keys[: depth + 1] for depth in range(len(keys))))
+        return [self._steps[way] for way in ways]
 
-    def _add_keys(self, trail: list[Step], missing: Keys, name: str) -> None:
+    def _add_keys(self, trail: list[Step], missing: Keys, name: str) -> Change:
         holder = trail[-1][2] if trail else self._root
         if isinstance(holder, Mapping) and not holder.flow:
             column = self._column(holder.pairs[-1][0])
@@ -137,10 +154,7 @@ class Document:
             raise self.refusal(holder.line)
         lines = [f"{' ' * (column + 2 * depth)}{_spelled(key)}:" for depth, key in enumerate(missing)]
         lines.append(f"{' ' * (column + 2 * (len(missing) - 1) + self._list_indent)}- {_spelled(name)}")
-        if self.text:
-            self._add_lines(position, lines)
-        else:
-            self._splice(0, 0, self._newline.join([*lines, ""]))
+        return self._add_lines(position, lines) if self.text else (0, 0, self._newline.join([*lines, ""]))
 
     def _past_comments(self, position: int, column: int) -> int:
         """Comments indented beyond a column belong to the list above them, so a new key goes below."""
@@ -148,23 +162,15 @@ class Document:
         found = comments.match(self.text, self._line_end(position))
         return found.end() if found else position
 
-    def _add_first(self, trail: list[Step], name: str) -> None:
+    def _add_first(self, trail: list[Step], name: str) -> Change:
         holder, key, node = trail[-1]
         if not (isinstance(node, Scalar) and node.is_null):
             raise self.refusal(node.line)
         if node.text or holder.flow:
-            self._splice(node.start, node.end, f"[{_spelled(name)}]")
-        elif self._goes_with_items(trail, key):
-            self._splice(node.end, node.end, f" [ {_spelled(name)} ]")
-        else:
-            self._add_lines(node.end, [f"{' ' * (self._column(key) + self._list_indent)}- {_spelled(name)}"])
-
-    def _place_for(self, name: str, key: Scalar, items: list[Scalar]) -> int:
-        """The position whose line the name follows: a sorted list stays sorted, unless comments divide it."""
-        names = [normal(item.text) for item in items]
-        if len(names) < 2 or names != sorted(names) or items[-1].line - key.line != len(items):
-            return items[-1].end
-        return [key, *items][sum(other < normal(name) for other in names)].end
+            return node.start, node.end, f"[{_spelled(name)}]"
+        if self._goes_with_items(trail, key):
+            return node.end, node.end, f" [ {_spelled(name)} ]"
+        return self._add_lines(node.end, [f"{' ' * (self._column(key) + self._list_indent)}- {_spelled(name)}"])
 
     def _first_to_go(self, trail: list[Step], item: Scalar) -> Scalar:
         """A list's only item, or the outermost key that stands for nothing else."""
@@ -193,21 +199,21 @@ class Document:
         before = self.text[self._line_start(item.start) : item.start]
         return len(before) - len(before.lstrip(" ")) - self._column(key)
 
-    def _remove_from_flow(self, items: list[Scalar], place: int) -> None:
+    def _span_in_flow(self, items: list[Scalar], place: int) -> tuple[int, int]:
+        """An item between brackets, with its comma or its whole line."""
         item = items[place]
         before = self.text[self._line_start(item.start) : item.start]
         after = self.text[item.end : self._line_end(item.end)]
-        comma = re.compile(r"[ \t]*,[ \t]*|").match(self.text, item.end)
         if not before.strip() and re.fullmatch(r"\s*,?\s*(#.*)?", after):
-            self._splice(*self._lines(item.start, item.end), "")
-        elif place and self.text[items[place - 1].end : item.start].strip(" \t") == ",":
-            self._splice(items[place - 1].end, item.end, "")
-        else:
-            self._splice(item.start, comma.end() if comma else item.end, "")
+            return self._lines(item.start, item.end)
+        if place and self.text[items[place - 1].end : item.start].strip(" \t") == ",":
+            return items[place - 1].end, item.end
+        comma = re.match(r"[ \t]*,[ \t]*", after)
+        return item.start, item.end + (comma.end() if comma else 0)
 
-    def _add_lines(self, position: int, lines: list[str]) -> None:
+    def _add_lines(self, position: int, lines: list[str]) -> Change:
         end = self._line_end(position)
-        self._splice(end, end, "".join(self._newline + line for line in lines))
+        return end, end, "".join(self._newline + line for line in lines)
 
     def _lines(self, start: int, end: int) -> tuple[int, int]:
         """The whole lines around a span. As in `_add_lines`, each goes with the line end before it."""
@@ -229,6 +235,23 @@ class Document:
 
 def _key(key: Scalar, above: Keys) -> str:
     return key.text if above == ("filters",) else normal(key.text)
+
+
+def _steps(node: Node | None, keys: Keys) -> Iterator[tuple[Keys, Step]]:
+    """Every key below a node, by the way to it. Of a repeated key only the last counts."""
+    if isinstance(node, Mapping):
+        for name, (key, value) in {_key(pair[0], keys): pair for pair in node.pairs}.items():
+            yield (*keys, name), (node, key, value)
+            yield from _steps(value, (*keys, name))
+
+
+def _places(names: list[str], key: Scalar, items: list[Scalar]) -> list[tuple[int, str]]:
+    """The position whose line each name follows: a sorted list stays sorted, unless comments divide it."""
+    present = [normal(item.text) for item in items]
+    if len(present) < 2 or present != sorted(present) or items[-1].line - key.line != len(items):
+        return [(items[-1].end, name) for name in names]
+    ends = [key.end, *(item.end for item in items)]
+    return [(ends[bisect_left(present, normal(name))], name) for name in sorted(names, key=normal)]
 
 
 def _lists(node: Node | None, keys: Keys) -> Iterator[tuple[Keys, Node]]:
