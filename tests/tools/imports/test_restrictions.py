@@ -47,6 +47,7 @@ def test_the_first_rule_that_decides_wins(repo, entries, objection):
     [
         b"rules:\n  - selectorRegexp: net\n    forbiddenPrefixes:\n      - ''\n",
         b'\xef\xbb\xbf{\r\n\t"Rules": [{"SelectorRegexp": "net", "AllowedPrefixes": null}],\r\n"CurrentImports":[]}',
+        b'{"rules": [{"selectorRegexp": " net ", "forbiddenPrefixes": ["net "]}]}',
         b"---\n# None of it.\nRULES: [{selectorregexp: net, transitive: false}]\ninverseRules:\n",
     ],
 )

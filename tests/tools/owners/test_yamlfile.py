@@ -36,6 +36,7 @@ def test_empty_documents_are_left_out():
     [
         ("a: 1\nb: 'open\n\n", "f:2: this is not valid YAML"),
         ("a: 1\nb: \0", "f:2: .* control character"),
+        ("a:\xa0\n  - b: 1\n", "f:2: .* no-break spaces"),
         ("a: !%ed%a0%80 b", "not valid YAML"),
         ("a: &a [*a]", "f:1: .* no finished anchor"),
         ("? [a]\n: b", "f:1: a key must be text"),

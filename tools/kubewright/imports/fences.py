@@ -30,7 +30,7 @@ class Fences:
     def refusal(self, holders: Holders, step: Import, *, far: bool = False) -> Refusal | None:
         """What the rules say against an import. `far` is for one that is not direct."""
         python = step.is_python
-        name = self.graph.layout.published_python(step.name) if python else self.graph.published_go(step.name)
+        name = self.graph.python.published(step.name) if python else self.graph.published_go(step.name)
         return self.judge(holders, name, python, False, far)
 
     def refused_beyond(self, holders: Holders, starts: Iterable[Import]) -> tuple[dict[str, Refusal], Reached]:

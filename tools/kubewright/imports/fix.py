@@ -44,7 +44,7 @@ def _fixed(graph: Graph, path: str, data: bytes) -> bytes:
     from kubewright.imports.python.statements import Renaming, rewrite
 
     package = graph.layout.python_package(path)
-    return rewrite(data, path, Renaming(graph.layout.published_python, package, package))
+    return rewrite(data, path, Renaming(graph.python.published, package, package))
 
 
 def _dependencies(graph: Graph, inputs: Inputs, directories: list[str]) -> list[Edit]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Container, Iterable
 from functools import cache
 from typing import NamedTuple
 
 from kubewright.imports.layout import Layout, go_skips, is_foreign
+from kubewright.imports.python_path import PythonPath
 from kubewright.index.go import MAX_SOURCE_BYTES, GoFile, go_files, import_lines
 from kubewright.index.tree import Index
 from kubewright.repo import paths
@@ -35,12 +35,12 @@ class Graph:
     def __init__(self, index: Index, layout: Layout) -> None:
         self.index, self.layout = index, layout
         self.published_go = cache(layout.published_go)
-        self.roots_near = cache(layout.roots_near)
+        self.python = PythonPath(index, layout)
+        self.is_python = self.python.is_module
         self._homes = {name: directory for directory, name in reversed(layout.modules.items())}
         self._go_files: dict[str, list[GoFile]] = {}
         self._imports: dict[tuple[str, bool], dict[str, list[Import]]] = {}
         self._go_targets: dict[str, str | None] = {}
-        self._python_targets: dict[tuple[str, tuple[str, ...]], str | None] = {}
         self._python_imports: dict[str, dict[str, dict[str, list[Import]]]] = {}
         self._steps: dict[str, list[tuple[Import, str | None]]] = {}
 
@@ -55,9 +55,6 @@ class Graph:
             return []
         modules = [paths.join(directory, name) for name in self.index.listing(directory).files if name.endswith(".py")]
         return [directory, *modules] if not go_skips(directory) and self.go_files(directory) else modules
-
-    def is_python(self, node: str) -> bool:
-        return node.endswith(".py") and paths.base(node) in self.index.listing(paths.parent(node)).files
 
     def directory_of(self, node: str) -> str:
         return paths.parent(node) if self.is_python(node) else node
@@ -94,7 +91,7 @@ class Graph:
     def target(self, step: Import) -> str | None:
         """The node that an import leads to, if it is in the tree."""
         if step.is_python:
-            return self.python_module(step.name, paths.parent(step.file))
+            return self.python.module(step.name, paths.parent(step.file))
         return self.go_directory(step.name)
 
     def go_directory(self, name: str) -> str | None:
@@ -108,16 +105,6 @@ class Graph:
         published = self.published_go(name)
         modules = [module for module in paths.upwards(published) if module in self._homes]
         return [paths.join(self._homes[module], paths.below(published, module)) for module in modules]
-
-    def python_module(self, name: str, directory: str = "") -> str | None:
-        """The file of a module, looked for near the importer's directory first."""
-        near = self.roots_near(directory)
-        if (name, near) not in self._python_targets:
-            path = name.replace(".", "/")
-            roots = () if path.partition("/")[0] in sys.stdlib_module_names else near
-            files = (paths.join(each, path + ending) for each in roots for ending in ("/__init__.py", ".py"))
-            self._python_targets[name, near] = next(filter(self.is_python, files), None)
-        return self._python_targets[name, near]
 
     def reach(self, starts: Iterable[Import], closed: Container[str] = ()) -> Reached:
         """Every name that some imports lead to, without going on from the `closed` nodes."""
@@ -161,18 +148,11 @@ class Graph:
                 for line, level, module, members, _ in facts.imports:
                     origin = absolute_name(self.layout, path, level, module)
                     names = [f"{origin}.{member}".lstrip(".") for member in members if member != "*"]
-                    names = [name if self._is_module(name, directory) else origin for name in names]
+                    names = [name if self.python.is_importable(name, directory) else origin for name in names]
                     for name in dict.fromkeys(names or [origin]):
                         if name:
                             found.setdefault(name, []).append(Import(name, path, line))
         return self._python_imports[directory]
-
-    def _is_module(self, name: str, directory: str) -> bool:
-        """A directory without __init__.py counts too, though it is no node."""
-        if self.python_module(name, directory):
-            return True
-        above, _, last = name.replace(".", "/").rpartition("/")
-        return any(last in self.index.listing(paths.join(each, above)).subdirs for each in self.layout.python_roots)
 
 
 def absolute_name(layout: Layout, file: str, level: int, module: str) -> str:

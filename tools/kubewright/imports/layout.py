@@ -48,11 +48,6 @@ class Layout(NamedTuple):
         name = paths.below(path, self.python_root_of(path)).removesuffix(".py")
         return f"/{name}".removesuffix("/__init__")[1:].replace("/", ".")
 
-    def roots_near(self, directory: str) -> tuple[str, ...]:
-        """The source roots that a directory's imports try: its own first, then those that part from its path latest."""
-        own, above = nearest(directory, self.python_roots), {*paths.upwards(directory)}
-        return tuple(sorted(self.python_roots, key=lambda root: (root != own, -len(nearest(root, above) or ""))))
-
     def python_package(self, file: str) -> str:
         """The dotted name that a file's relative imports start from."""
         return self.python_name(paths.join(paths.parent(file), "__init__.py"))
@@ -77,15 +72,6 @@ class Layout(NamedTuple):
             if home and paths.within(name, f"{module}/{STAGING}"):
                 place = paths.join(home, paths.below(name, module))
                 return self.go_name(place) if nearest(place, self.declared) else name
-        return name
-
-    def published_python(self, name: str) -> str:
-        """The right spelling of a dotted name, which is itself unless it leads through a source root."""
-        for outer in self.python_roots:
-            path = paths.join(outer, name.replace(".", "/"))
-            inner = self.python_root_of(path)
-            if len(inner) > len(outer) and self.python_roots[inner]:
-                return self.python_name(path)
         return name
 
 

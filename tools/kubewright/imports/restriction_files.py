@@ -100,7 +100,7 @@ class _File:
     def _text(self, node: Node | None) -> str:
         if node is not None and not isinstance(node, self._yaml.Scalar):
             raise self._error(node, "text must stand here; put it in quotes")
-        return node.text if node is not None else ""
+        return node.text.strip() if node is not None else ""
 
     def _flag(self, node: Node | None) -> bool:
         flag = node.flag if isinstance(node, self._yaml.Scalar) else None

@@ -33,7 +33,6 @@ def describe(chain: Chain, graph: Graph, indent: str = "") -> str:
 
 def misrouted(graph: Graph, directory: str) -> Iterator[tuple[Import, str]]:
     """The imports in a directory that lead through staging/ or vendor/, each with its published name."""
-    layout = graph.layout
     for node in graph.nodes(directory):
         if node == directory:
             for file in graph.go_files(node):
@@ -42,7 +41,7 @@ def misrouted(graph: Graph, directory: str) -> Iterator[tuple[Import, str]]:
                         yield Import(name, paths.join(node, file[0]), 0), published
         else:
             for name, places in graph.imports(node).items():
-                if (published := layout.published_python(name)) != name:
+                if (published := graph.python.published(name)) != name:
                     yield from ((place, published) for place in places)
 
 
@@ -52,6 +51,9 @@ class Inspector:
         self._fences, self._graph, self._layout, self._far = fences, fences.graph, fences.graph.layout, far
         self._settings = self._graph.index.workspace.config.get(ImportsSettings)
         self._excluded = {paths.join(directory) for directory in self._settings.exclude}
+        self._trees: dict[str, list[Tree]] = {}
+        for tree in fences.restrictions.trees:
+            self._trees.setdefault(tree.base, []).append(tree)
         self.suspects: set[str] = set()
         """The directories whose findings may change with a file elsewhere, in ways that `Fences.absorb` misses."""
 
@@ -75,8 +77,8 @@ class Inspector:
                 yield from self._against_rules(node, holders)
             if self._fences.any_inverse:
                 yield from self._against_inverse_rules(node)
-        for tree in self._fences.restrictions.trees:
-            if paths.within(directory, tree.base) and not any(paths.within(directory, each) for each in tree.ignored):
+        for tree in (tree for above in paths.upwards(directory) for tree in self._trees.get(above, ())):
+            if nearest(directory, tree.ignored) is None:
                 yield from self._against_tree(directory, tree)
 
     def _leaving(self, library: str, node: str) -> Iterator[Violation]:

@@ -40,7 +40,7 @@ def _place(graph: Graph, argument: str) -> tuple[str | None, bool]:
     if os.path.exists(name):
         path = graph.index.workspace.relative(os.path.realpath(name))
         return (path if os.path.isdir(name) or path.endswith(".py") else paths.parent(path)), below
-    if "/" not in name and (module := graph.python_module(name)):
+    if "/" not in name and (module := graph.python.module(name, "")):
         return module.removesuffix("/__init__.py"), below
     directories = [graph.go_directory(name), *graph.go_places(name)]
     return next((each for each in directories if each is not None and graph.index.stamp(each)), None), below

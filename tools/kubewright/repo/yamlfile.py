@@ -150,6 +150,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str) -> YamlErro
     cause = marks[-1] if marks[0].index >= len(text.rstrip()) else marks[0]
     line, found = cause.line + 1, text[cause.index : cause.index + 1]
     advice = _ADVICE.get(found, "check the indentation, quotes and brackets")
+    if "\xa0" in "".join(text.split("\n")[max(line - 2, 0) : line]):
+        advice = "replace the no-break spaces here or just above with ordinary ones"
     return YamlError(path, line, f"this is not valid YAML: {error.problem}; {advice}")
 
 

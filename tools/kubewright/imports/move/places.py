@@ -17,13 +17,9 @@ def directories(workspace: Workspace, old_argument: str, new_argument: str) -> t
     if not os.path.isdir(old_argument):
         problem = "this is a file; move its directory" if os.path.exists(old_argument) else "there is no such directory"
         raise UserError(f"{old_argument}: {problem}")
-    if (
-        is_repository(workspace)
-        and workspace.git.run("config", "--bool", "--default=no", "core.sparseCheckout") == "true"
-    ):
-        raise UserError(
-            "importers outside this sparse checkout would be missed; run `git sparse-checkout disable` first"
-        )
+    asked = "config", "--bool", "--default=false", "core.sparseCheckout"
+    if is_repository(workspace) and workspace.git.run(*asked) == "true":
+        raise UserError("importers outside this sparse checkout would be missed; run `git sparse-checkout disable`")
     old, new = (_inside(workspace, argument) for argument in (old_argument, new_argument))
     if old == new:
         raise UserError(f"{new_argument}: the directory is there already")

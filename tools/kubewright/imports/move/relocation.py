@@ -50,7 +50,7 @@ class Relocation:
         top = relative.partition("/")[0]
         if top in sys.stdlib_module_names:
             return name
-        for root in self._python_roots(paths.parent(file)):
+        for root in self._python_roots(top, paths.parent(file)):
             path = paths.join(root, relative)
             if paths.within(path, self.old) and self._holds_module(path, root):
                 direct = root == self.before.python_root_of(path)
@@ -108,10 +108,10 @@ class Relocation:
         moved = self.after.go_name(self.path(places[0]))
         return moved + "/" * name.endswith("/")
 
-    def _python_roots(self, directory: str) -> tuple[str, ...]:
+    def _python_roots(self, top: str, directory: str) -> list[str]:
         """A script also finds what lies beside it. That changes only if the script stays."""
         is_script = not self.graph.is_python(f"{directory}/__init__.py") and not paths.within(directory, self.old)
-        return self.graph.roots_near(directory) + (directory,) * is_script
+        return self.graph.python.roots_near(top, directory) + [directory] * is_script
 
     def _provides(self, root: str, top: str) -> bool:
         return any(self.graph.is_python(paths.join(root, top + ending)) for ending in ("/__init__.py", ".py"))
