@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from kubewright.cli.output import add_format, print_json
 from kubewright.repo.paths import base
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from kubewright.index.affected import Affected
     from kubewright.repo.workspace import Workspace
 
@@ -29,7 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from kubewright.repo.workspace import Workspace
 
-    answer = affected_since(Workspace.find(), arguments.since)
+    workspace = Workspace.find()
+    with listing_changes(workspace, arguments.since) as changed:
+        require_bazel_root(workspace)
+        answer = affected_by(workspace, changed)
     manual, manual_tests = ([], []) if arguments.skip_manual else (answer.manual, answer.manual_tests)
     tests = sorted(answer.tests + manual_tests)
     labels = tests if arguments.tests else sorted(answer.labels + manual)
@@ -50,22 +57,24 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def affected_since(workspace: Workspace, revision: str) -> Affected:
+@contextmanager
+def listing_changes(workspace: Workspace, revision: str) -> Iterator[Future[list[str]]]:
+    """Has git look through the tree on another core, which takes as long as reading the graph or verifying."""
     from concurrent.futures import ThreadPoolExecutor
 
+    # A mistyped revision is refused now, and not after work that takes seconds the first time.
+    workspace.git.commit(revision)
     with ThreadPoolExecutor(1) as pool:
-        # git takes longer to look through the tree than we do to read the graph, and can do so on another core.
-        changed = pool.submit(workspace.git.changed_since, revision)
+        yield pool.submit(workspace.git.changed_since, revision)
 
-        from kubewright.index.affected import affected
-        from kubewright.index.targets import target_graph
-        from kubewright.index.tree import Index
 
-        # A mistyped revision need not wait for the graph, which takes seconds to read for the first time.
-        workspace.git.commit(revision)
-        require_bazel_root(workspace)
-        index = Index(workspace)
-        graph = target_graph(index)
+def affected_by(workspace: Workspace, changed: Future[list[str]]) -> Affected:
+    from kubewright.index.affected import affected
+    from kubewright.index.targets import target_graph
+    from kubewright.index.tree import Index
+
+    index = Index(workspace)
+    graph = target_graph(index)
     answer = affected(index, changed.result(), graph)
     index.save()
     return answer

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import argparse
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
-from kubewright.cli.affected import affected_since, explain, require_bazel_root
+from kubewright.cli.affected import affected_by, explain, listing_changes, require_bazel_root
 from kubewright.cli.output import print_findings
 from kubewright.repo.errors import UserError
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from kubewright.repo.workspace import Workspace
 
 EVERYTHING = "//..."
@@ -32,14 +35,15 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError(f'kubewright test: "{arguments.flags[0]}" is not a flag; choose targets with --since REF')
     workspace = Workspace.find()
     require_bazel_root(workspace)
-    findings = verify(workspace, fix=False, since=arguments.since)
+    with nullcontext() if arguments.since is None else listing_changes(workspace, arguments.since) as changed:
+        findings = verify(workspace, fix=False, since=arguments.since)
     if not all(finding.warning for finding in findings):
         print_findings(findings, "text")
         print("Bazel was not started; mend the findings first", file=sys.stderr)
         return 1
     for warning in findings:
         print(warning, file=sys.stderr)
-    patterns, flags = _selection(workspace, arguments.since)
+    patterns, flags = _selection(workspace, changed)
     if not patterns:
         print(f"No target is affected since {arguments.since}", file=sys.stderr)
         return 0
@@ -49,11 +53,11 @@ def run(arguments: argparse.Namespace) -> int:
     return _test(workspace, patterns, flags + arguments.flags)
 
 
-def _selection(workspace: Workspace, since: str | None) -> tuple[list[str], list[str]]:
+def _selection(workspace: Workspace, changed: Future[list[str]] | None) -> tuple[list[str], list[str]]:
     """The target patterns for Bazel, and the flags that they need."""
-    if since is None:
+    if changed is None:
         return [EVERYTHING], []
-    answer = affected_since(workspace, since)
+    answer = affected_by(workspace, changed)
     explain(answer)
     return ([EVERYTHING], []) if answer.everything else (answer.labels, answer.flags)
 
