@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 import subprocess
@@ -79,6 +80,25 @@ def test_a_closed_pipe_ends_quietly(repo):
     process = repo.spawn("verify")
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+@pytest.mark.parametrize("descriptor", [0, 1, 2])
+def test_a_stream_that_is_closed_from_the_start_is_no_trouble(repo, descriptor):
+    process = repo.spawn("verify", "--pre-push", stdin=subprocess.DEVNULL, preexec_fn=lambda: os.close(descriptor))
+    assert (process.communicate(), process.returncode) == (("", ""), 0)
+
+
+def test_a_deleted_current_directory_is_named(repo):
+    (repo.root / "gone").mkdir()
+    process = repo.spawn("verify", cwd="gone", preexec_fn=(repo.root / "gone").rmdir)
+    assert "the current directory has been deleted" in process.communicate()[1]
+
+
+def test_file_names_are_utf_8_in_any_locale(repo):
+    repo.write(MODULE | {"é/a.go": go("a")})
+    for locale in ({"PYTHONUTF8": "1"}, {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}):
+        process = repo.spawn("verify", "--fix", env=locale)
+        assert (process.communicate(), process.returncode) == (("", ""), 0)
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])

@@ -60,6 +60,7 @@ def main(argv: Sequence[str]) -> int:
         if command and command not in COMMANDS:
             advice = did_you_mean(command, COMMANDS) or "; run `kubewright --help`"
             raise UserError(f'kubewright: "{command}" is not a command{advice}')
+        _check_directory()
         status = _dispatch(command, argv)
         sys.stdout.flush()
     except SystemExit as stop:
@@ -79,6 +80,13 @@ def main(argv: Sequence[str]) -> int:
     return status
 
 
+def _check_directory() -> None:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise UserError("kubewright: the current directory has been deleted; change to one that exists") from None
+
+
 def _dispatch(command: str | None, argv: Sequence[str]) -> int:
     # Gazelle's flags follow Go's rules, so argparse only describes them.
     if command == "build-files" and {"-h", "-help", "--help"}.isdisjoint(argv):
@@ -94,9 +102,15 @@ def _module(command: str) -> ModuleType:
 
 def console() -> None:
     """The entry point of the installed program and of `bazel run`."""
+    # Git, Go and Bazel take file names as UTF-8 whatever the locale, and Python can be told so only as it starts.
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # `bazel run` starts a program in its runfiles tree and says here where the user was.
     if directory := os.environ.pop("BUILD_WORKING_DIRECTORY", None):
         os.chdir(directory)
+    # A stream that was closed before Python started is None.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        setattr(sys, name, getattr(sys, name) or open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # Most commands are brief and make few cycles, and looking for those would take a fifth of their time.
