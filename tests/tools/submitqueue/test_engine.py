@@ -20,8 +20,10 @@ def test_good_changes_land_in_one_run_each_with_its_own_merge(repo, kind):
     queue.offer({"a": ["api/a"], "b": ["db/b"]}, labels=("kind/bug",), approvers=("db-approver",))
     assert names(queue.settle().merged) == queue.landed() == ["a", "b"]
     assert len(queue.ci.requests) == len(queue.base.landings) == 1
-    landing = read_message(repo.git("log", "-1", "--format=%B", "main"), is_merge=True).landing
-    assert (landing.batch, landing.labels, landing.approvers) == (("a", "b"), ("kind/bug",), ("db-approver",))
+    message = repo.git("log", "-1", "--format=%B", "main")
+    landing = read_message(message, is_merge=True).landing
+    assert "(batch tested with PRs a, b)" in message
+    assert (landing.labels, landing.approvers) == (("kind/bug",), ("db-approver",))
     assert repo.git("rev-parse", "main^2") == queue.offered["b"].head
 
 
