@@ -142,7 +142,7 @@ def offline_row(scratch, cliff, root, span, runs):
 def command_costs(scratch, root, merges, runs):
     """The other commands, by name. The cut has no artifacts, whose build is Bazel's time."""
     head, pick = git(root, "rev-parse", "main").strip(), f"refs/heads/cherry-pick-{merges}-to-release"
-    (scratch / "description.md").write_text("Why it matters.\n" * merges + "```release-note\nA note.\n```\n")
+    (scratch / "description.md").write_text("Why.\n" * merges + "```release-note\nA note.\n```\n")
 
     def undo():
         git(root, "reset", "--hard", head)
