@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -34,10 +34,16 @@ class Spec(NamedTuple):
     grouped: bool
 
 
-def specs(data: bytes) -> list[Spec]:
+def specs(data: bytes) -> tuple[Spec, ...]:
     head = HEAD.match(data)
+    return _specs(data[: head.end()], head.start(3)) if head else ()
+
+
+# A file's body is often rewritten between two looks at one head.
+@lru_cache(maxsize=1)
+def _specs(head: bytes, first: int) -> tuple[Spec, ...]:
     found, keyword, grouped, name = [], 0, False, None
-    for token in _TOKEN.finditer(data, *head.span(3)) if head else ():
+    for token in _TOKEN.finditer(head, first):
         text = token[0]
         if text == b"import" and not grouped:
             keyword = token.start()
@@ -49,7 +55,7 @@ def specs(data: bytes) -> list[Spec]:
             name = None
         elif text[:1] != b"/":
             name = token
-    return found
+    return tuple(found)
 
 
 def rewrite(data: bytes, change: Callable[[Spec], tuple[str, str]], package_name: Callable[[str], str]) -> bytes:
@@ -68,7 +74,7 @@ def rewrite(data: bytes, change: Callable[[Spec], tuple[str, str]], package_name
     return spliced(data, [*(_tidied(data, start) for start in touched), *_aligned_singles(data, found)])
 
 
-def _aligned_singles(data: bytes, found: list[Spec]) -> Iterator[Change]:
+def _aligned_singles(data: bytes, found: Iterable[Spec]) -> Iterator[Change]:
     """The gaps before the comments of `import "a" // comment` on adjacent lines, which form a column too."""
     runs: list[list[tuple[int, re.Match[bytes]]]] = []
     for spec in found:
@@ -89,7 +95,7 @@ def _respelt(data: bytes, spec: Spec, name: str, path: str) -> Change:
     return spec.start, spec.end, b" ".join(filter(None, (os.fsencode(name), between, quoted)))
 
 
-def _repeated(found: list[Spec], paths: set[str], package_name: Callable[[str], str]) -> tuple[Spec, Spec] | None:
+def _repeated(found: Iterable[Spec], paths: set[str], package_name: Callable[[str], str]) -> tuple[Spec, Spec] | None:
     """An import that binds the same package to the same name as another, and that other."""
     seen: dict[tuple[str, str], Spec] = {}
     for spec in found:

@@ -1,83 +1,21 @@
-"""Finds the files that speak of a directory, and the mentions in them that a move leaves."""
+"""Lists the mentions of a directory that a move leaves."""
 
 from __future__ import annotations
 
 import os
 import posixpath
 import re
-import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 
 from kubewright.imports.move.relocation import Relocation
-from kubewright.imports.outsiders import git_ignored, is_repository
 from kubewright.repo import paths
 from kubewright.repo.findings import Finding
-from kubewright.repo.git import GitError
-from kubewright.repo.text import read_bytes
-from kubewright.repo.workspace import Workspace
 
-MAX_FILE_BYTES = 64 << 20
 MAX_MENTIONS_IN_A_FILE = 20
 
-_SNIFFED_BYTES = 8000
 _SHOWN_CHARACTERS = 100
 _IMPORT_PREFIX = re.compile(rb"""(?:["'`\s=@]|vendor/)[a-z0-9-]+\.[a-z0-9.-]+/(?:[\w.~-]+/)*\Z""")
-
-
-def telltale(old: str, files: Iterable[str]) -> str:
-    """What is in each file that speaks of a directory, unless the file is beside it or knows only a module's name."""
-    is_python = any(path.endswith(".py") for path in files)
-    return paths.base(old) if is_python or "/" not in old else f"/{paths.base(old)}"
-
-
-def search(workspace: Workspace, needles: Iterable[str]) -> list[str] | None:
-    """The files that may have one of some texts in them. None where there is no repository.
-
-    Of what git ignores, only Go files count, and not in ignored directories: they are generated, and get compiled.
-    """
-    if not is_repository(workspace):
-        return None
-    untracked = workspace.git.paths("ls-files", "-z", "--others", "--exclude-standard", "--exclude=!*.go")
-    patterns = (f"-e{text}" for text in needles)
-    try:
-        return untracked + workspace.git.paths("grep", "-lzFa", "--no-color", "--no-recurse-submodules", *patterns)
-    except GitError as error:
-        if error.exit_status != 1:
-            raise
-        return untracked
-
-
-def mentioning(relocation: Relocation, searched: str, candidates: list[str] | None) -> dict[str, bytes]:
-    """The text files that move, and those that may speak of the directory. `candidates` may hold `searched`."""
-    index, above = relocation.graph.index, paths.parent(relocation.old)
-    # The import path of a module need not show the directories above it.
-    modules = [name for name in relocation.renamed_modules() if searched not in name]
-    if candidates is None:
-        candidates = [paths.child(place, file) for place in index.walk() for file in index.listing(place).files]
-    elif modules:
-        candidates = candidates + (search(index.workspace, modules) or [])
-    beside = {paths.child(above, name) for name in index.listing(above).files}
-    beside -= git_ignored(index.workspace, beside)
-    names = [*map(os.fsencode, (paths.base(relocation.old), *modules))]
-    found = {}
-    for path in dict.fromkeys([*relocation.files, *candidates, *sorted(beside)]):
-        data = _text(index.workspace.path(path))
-        if data is not None and (path in relocation.files or any(name in data for name in names)):
-            found[path] = data
-    return found
-
-
-def _text(path: str) -> bytes | None:
-    """None for a link, a submodule, a deleted file, and what is not text."""
-    try:
-        status = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
-        return None
-    data = read_bytes(path, path, MAX_FILE_BYTES)
-    return None if b"\0" in data[:_SNIFFED_BYTES] else data
 
 
 def left_behind(relocation: Relocation, contents: Mapping[str, bytes]) -> list[Finding]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import NamedTuple
@@ -16,8 +17,9 @@ from kubewright.imports.move import go_mods, places, refusals, rule_files
 from kubewright.imports.move.build_files import LabelRewriter, enclosing_package
 from kubewright.imports.move.go_sources import GoRewriter, rewrite_proto
 from kubewright.imports.move.links import declared_links, relinks
-from kubewright.imports.move.mentions import left_behind, mentioning, search, telltale
+from kubewright.imports.move.mentions import left_behind
 from kubewright.imports.move.relocation import Relocation
+from kubewright.imports.move.search import Search
 from kubewright.imports.move.source_groups import handed_over
 from kubewright.imports.move.workspaces import changes_workspace
 from kubewright.imports.preview import behind_links, preview
@@ -43,13 +45,12 @@ def plan_move(index: Index, old_argument: str, new_argument: str) -> Planned:
     """Raises UserError, with status 1 if the move is well formed but would break something."""
     old, new = places.directories(index.workspace, old_argument, new_argument)
     files, inputs = places.moved_files(index.workspace, old, new), Inputs(index)
-    # git searches every file on another core while the layout is worked out here.
-    with ThreadPoolExecutor() as pool:
-        candidates = pool.submit(search, index.workspace, [text := telltale(old, files)])
+    with ThreadPoolExecutor(max_workers=1) as pool:
+        search = Search(index, old, files, pool)
         relocation = Relocation(Graph(index, discover(inputs)), old, new, files)
         refusals.check_names(relocation)
         links = relinks(relocation)
-    draft = _Draft(relocation, inputs, mentioning(relocation, text, candidates.result()))
+        draft = _Draft(relocation, inputs, search.mentioning(relocation))
     with draft.preview() as after:
         graph = Graph(after, relocation.after)
         if broken := refusals.newly_broken(relocation, graph, draft.changed()):
@@ -68,12 +69,14 @@ def plan_move(index: Index, old_argument: str, new_argument: str) -> Planned:
 class _Draft:
     """The files that may change, by their old paths."""
 
-    def __init__(self, relocation: Relocation, inputs: Inputs, found: dict[str, bytes]) -> None:
+    def __init__(self, relocation: Relocation, inputs: Inputs, found: Iterable[tuple[str, bytes]]) -> None:
         self._relocation, self._inputs = relocation, inputs
         self._go, self._labels = GoRewriter(relocation), LabelRewriter(relocation, inputs)
         self._origins = {new: old for old, new in relocation.files.items()}
-        self._originals: dict[str, bytes | None] = {**found}
-        self.contents = {path: self._rewritten(path, data) for path, data in found.items()}
+        self._originals: dict[str, bytes | None] = {}
+        self.contents: dict[str, bytes] = {}
+        for path, data in found:
+            self._originals[path], self.contents[path] = data, self._rewritten(path, data)
         self._created: dict[str, bytes] = {}
         self.update(go_mods.new_module(relocation, self.read))
         self._hand_over_sources()
