@@ -30,7 +30,8 @@ def replay(workspace: Workspace, commits: int, groups: int) -> Replay:
         raise UserError("there is no history to replay here; run `git fetch --unshallow` if the clone is shallow")
     index = Index(workspace)
     from_graph = any(os.path.isfile(workspace.path(name)) for name in BAZEL_ROOT_FILES)
-    known = target_graph(index).packages if from_graph else map(os.path.dirname, git.paths("ls-files", "-z"))
+    graph = target_graph(index) if from_graph else None
+    known = graph.packages if graph else map(os.path.dirname, git.paths("ls-files", "-z"))
     directories = sorted({"", *known})
     starts = sorted({directories[number * len(directories) // groups] for number in range(groups)})
 
@@ -38,7 +39,7 @@ def replay(workspace: Workspace, commits: int, groups: int) -> Replay:
         if not from_graph:
             return map(os.path.dirname, paths)
         # Today's graph cannot place a file that has since gone, and would take it to affect everything.
-        answer = affected(index, [path for path in paths if os.path.lexists(workspace.path(path))])
+        answer = affected(index, [path for path in paths if os.path.lexists(workspace.path(path))], graph)
         return starts if answer.everything else (label[2:].partition(":")[0] for label in answer.labels)
 
     footprints = tuple(
