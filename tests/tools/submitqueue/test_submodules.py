@@ -194,7 +194,7 @@ def test_relative_addresses_are_resolved_as_git_does(repo, parent, url):
 
 
 @pytest.mark.parametrize("initialised", [False, True])
-def test_the_hook_checks_a_copy_with_its_submodules(app, monkeypatch, initialised):
+def test_the_hook_checks_a_copy_with_the_submodules_that_the_user_has(app, monkeypatch, initialised):
     if initialised:
         initialise(app)
     pushed = commit_on(app, "side", {"file": ""})
@@ -203,4 +203,5 @@ def test_the_hook_checks_a_copy_with_its_submodules(app, monkeypatch, initialise
     monkeypatch.setenv("GIT_DIR", str(app.root / ".git"))
     result = app.run("verify", "--pre-push", stdin=f"side {pushed} refs/heads/side {'0' * 40}\n".encode())
     (copy,) = Path(os.environ["KUBEWRIGHT_CACHE_DIR"]).glob("*/pushed/tree/app")
-    assert (result.status, (copy / LIB / "inner/deep").read_text(), app.read(".git/config")) == (0, "deep", settings)
+    assert (result.status, app.read(".git/config")) == (0, settings)
+    assert [path.read_text() for path in (copy / LIB).glob("inner/deep")] == ["deep"] * initialised

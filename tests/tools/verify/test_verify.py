@@ -63,3 +63,12 @@ def test_owners_imports_and_notes_are_checked_too(repo):
     assert repo.run("verify", "--fix").status == 0
     assert 'import "x.io/api"' in repo.read("a/a.go")
     assert rules(repo, "a")["a"]["deps"] == ["//staging/src/x.io/api"]
+
+
+def test_a_push_is_checked_though_the_cache_cannot_be_written(repo, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("KUBEWRIGHT_CACHE_DIR", str(tmp_path / "file/cache"))
+    pushed = repo.commit("Start", MODULE | {"a/a.go": go("a")})
+    repo.run("verify", "--fix")
+    result = repo.run("verify", "--pre-push", stdin=f"main {pushed} refs/heads/main {'0' * 40}\n".encode())
+    assert result.status == 1 and "a/BUILD.bazel: this file is missing" in result.stdout

@@ -52,7 +52,10 @@ class Project:
 
     @classmethod
     def top(cls, git: Git, base: str, downloads: str) -> "Project":
-        """`base` is the commit whose addresses are trusted, if any. What is fetched is kept below `downloads`."""
+        """`base` is the commit whose addresses are trusted, if any. What is fetched is kept below `downloads`.
+
+        Without `downloads` nothing is fetched, and only the submodules that the user has checked out are wanted.
+        """
         shared = os.path.abspath(git.repo.common_dir)
         linked = sorted(glob.glob(os.path.join(glob.escape(shared), "worktrees", "*")))
         return cls(git, downloads, "", [shared, *linked], os.fspath(git.repo.working_dir), base)
@@ -63,6 +66,10 @@ class Project:
             return self._own[0]
         if found := next((own for own in self._own if own.has(commit)), None):
             return found
+        if not self._downloads:
+            raise SubmoduleError(
+                f"{self.path}: commit {commit[:12]} of this submodule is not here; run `git fetch` in that directory"
+            )
         if not self._url:
             raise SubmoduleError(
                 f"{self.path}: commit {commit[:12]} of this submodule is not here, and the base gives no address for "
@@ -97,6 +104,8 @@ class Project:
         ]
         own = [os.path.join(parent.path, "modules", name) for parent in self._own for name in names]
         checkout = self._checkout and real_directory(self._checkout, wanted.path)
+        if not self._downloads and not (checkout and os.path.lexists(os.path.join(checkout, ".git"))):
+            return None
         own += [os.path.join(checkout, ".git")] if checkout else []
         url = _value(self._settings, known.name, "url") or resolve_url(known.url, self._address)
         return Project(

@@ -2,7 +2,8 @@
 
 import fcntl
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from kubewright.notes.check import check_commits, usual_base
 from kubewright.repo.errors import UserError
@@ -34,18 +35,27 @@ def _verify_commit(workspace: Workspace, commit: str, old: str) -> list[Finding]
 
 
 def _verify_copy(workspace: Workspace, commit: str) -> list[Finding]:
-    """The copy stays in the cache with an index of its own, so that the next push only brings it up to date."""
+    """The copy has the submodules that the work tree has, so that uncommitted work makes no difference."""
     from kubewright.forge.submodules import Project
     from kubewright.forge.worktree import export
 
-    home = os.path.join(workspace.cache.make_directory(), "pushed")
-    # Some rules are named after the root directory.
-    tree = os.path.join(home, "tree", os.path.basename(workspace.root))
-    os.makedirs(tree, exist_ok=True)
-    with open(os.path.join(home, "lock"), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        # Only the main branch may name addresses. What is pushed, and its parent, may be somebody's pull request.
-        base = usual_base(workspace.git, commit) or ""
-        project = Project.top(workspace.git, "" if base.endswith("^") else base, os.path.join(home, "submodules"))
+    with _home_of_copy(workspace) as home:
+        # Some rules are named after the root directory.
+        tree = os.path.join(home, "tree", os.path.basename(workspace.root))
+        project = Project.top(workspace.git, base="", downloads="")
         export(project, commit, tree, os.path.join(home, "records"), {"GIT_LFS_SKIP_SMUDGE": "1"})
         return verify(Workspace(tree))
+
+
+@contextmanager
+def _home_of_copy(workspace: Workspace) -> Iterator[str]:
+    """It is in the cache, so that the next push only brings the copy up to date, unless that cannot be written."""
+    from tempfile import TemporaryDirectory
+
+    with ExitStack() as stack:
+        try:
+            os.makedirs(home := os.path.join(workspace.cache.make_directory(), "pushed"), exist_ok=True)
+            fcntl.flock(stack.enter_context(open(os.path.join(home, "lock"), "w")), fcntl.LOCK_EX)
+        except OSError:
+            home = stack.enter_context(TemporaryDirectory(prefix="kubewright-"))
+        yield home
