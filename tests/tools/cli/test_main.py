@@ -109,7 +109,8 @@ def test_an_interruption_ends_with_one_line(repo, interruption):
     # This is more than a pipe holds, so the command has started reading by the time it is written.
     process.stdin.write("\n" * 300_000)
     process.stdin.flush()
-    process.send_signal(interruption)
+    for _ in range(200):
+        process.send_signal(interruption)
     assert (process.communicate(timeout=60)[1], process.returncode) == ("kubewright: interrupted\n", 130)
 
 

@@ -6,7 +6,8 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -100,6 +101,22 @@ def _module(command: str) -> ModuleType:
     return import_module(f"kubewright.cli.{command.replace('-', '_')}")
 
 
+def _interruption() -> Callable[..., None]:
+    """A signal handler that acts as Ctrl-C does, but once a second at most, so that nothing cuts the undoing short.
+
+    One request to stop often arrives twice: from a parent process, and as a member of its group.
+    """
+    last = float("-inf")
+
+    def interrupt(*_: object) -> None:
+        nonlocal last
+        if time.monotonic() > last + 1:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
+    return interrupt
+
+
 def console() -> None:
     """The entry point of the installed program and of `bazel run`."""
     # Git, Go and Bazel take file names as UTF-8 whatever the locale, and Python can be told so only as it starts.
@@ -113,11 +130,14 @@ def console() -> None:
         setattr(sys, name, getattr(sys, name) or open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    interrupt = _interruption()
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
     # Most commands are brief and make few cycles, and looking for those would take a fifth of their time.
     if sys.argv[1:2] not in (["bot"], ["queue"]):
         gc.disable()
         # Being told to stop must undo half-made changes, as Ctrl-C does.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, interrupt)
     status = main(sys.argv[1:])
     # The interpreter collects once more on its way out, but passes over what is frozen.
     gc.freeze()
