@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from kubewright.index.go import GoFile, go_files
-from kubewright.index.go import _scan_whole_file as scan_go
+from kubewright.index.go import GoFile, go_files, scan_content
 from kubewright.index.tree import Index, Listing, Memo
 from kubewright.repo import paths
 from kubewright.repo.cache import Cache
@@ -131,7 +130,7 @@ class _Scans(Memo):
             path = paths.child(directory, name)
             if earlier := scanned(paths.parent(self._changed.origin(path))).get(name):
                 content = self._changed.content(path)
-                yield earlier if content is None else scan_go(name, content)
+                yield earlier if content is None else scan_content(name, content)
 
 
 def _listings(index: Index, contents: Iterable[str], moved: Mapping[str, str]) -> dict[str, Listing]:

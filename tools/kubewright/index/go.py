@@ -87,7 +87,7 @@ def _scan_file(path: str, name: str, size: int = _HEAD_BYTES) -> GoFile:
     elif len(data) == size == _HEAD_BYTES:
         # Generated files have long comments after their imports, and megabytes after those.
         return _scan_file(path, name, _LONG_HEAD_BYTES)
-    return _scan_whole_file(name, data if len(data) < size else read_bytes(path, path, MAX_SOURCE_BYTES))
+    return scan_content(name, data if len(data) < size else read_bytes(path, path, MAX_SOURCE_BYTES))
 
 
 def _read_head(name: str, data: bytes, head: re.Match[bytes]) -> GoFile:
@@ -101,7 +101,8 @@ def _read_head(name: str, data: bytes, head: re.Match[bytes]) -> GoFile:
     return name, head[2].decode("utf-8", "replace"), imports, constraint, None
 
 
-def _scan_whole_file(name: str, data: bytes) -> GoFile:
+def scan_content(name: str, data: bytes) -> GoFile:
+    """The facts of a file, from all of its bytes."""
     head = HEAD.match(data) if name.endswith(".go") else None
     if head and not re.match(rb"import\b", data[head.end() : head.end() + 7]):
         file = _read_head(name, data, head)
