@@ -107,7 +107,10 @@ class Worker:
     def _poll(self) -> None:
         tracked, bases = self._shepherd.tracked, self._mirror.bases
         known = {number: each.pull for number, each in tracked.items()}
-        self._unread |= self._watch.poll(known, bases.__contains__, sorted(bases))
+        poll = self._watch.poll(known, bases.__contains__, sorted(bases))
+        self._unread |= poll.stale
+        # A fetch for each batch would leave a pack for each, and every git command opens them all.
+        self._mirror.fetch_heads(poll.heads)
         self._unread.update(n for n, each in tracked.items() if each.pull.state == "OPEN" and each.record.landed_as)
         due = self._repository.api.last_date - _TROUBLE_SECONDS
         self._unread.update(number for number in self._shepherd.troubles if known[number].read_at < due)
