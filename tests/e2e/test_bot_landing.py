@@ -8,7 +8,7 @@ from kubewright.forge.github.repository import connect_to
 from kubewright.repo.errors import UserError
 from kubewright.repo.settings.github import GithubSettings
 from tests.support.github.fixtures import github, project
-from tests.support.github.project import SETTINGS
+from tests.support.github.project import FILES, SETTINGS
 
 __all__ = ["github", "project"]
 
@@ -270,6 +270,18 @@ def test_local_tests_get_no_credentials_and_only_the_default_branch_can_ask_for_
     assert good.merged and [branch for branch, _ in github.pushed] == ["main"]
     shown = project.status(broken)
     assert "KUBEWRIGHT_COMMIT=" in shown and "hidden" not in shown and github.token not in shown
+
+
+def test_local_tests_look_for_a_relative_submodule_beside_the_repository_on_github(github, project, repo):
+    settings = "[bot]\nrunner = 'local'\n[queue]\ntest = 'true'"
+    declared = '[submodule "lib"]\npath = lib\nurl = ../lib.git\n'
+    repo.write(FILES | {"kubewright.toml": settings, ".gitmodules": declared})
+    repo.git("add", "-A")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+    repo.git("commit", "-qm", "Start")
+    github.adopt(repo.root)
+    pull = project.ready()
+    assert github.url in project.once(status=1).stdout and not pull.merged
 
 
 def test_a_change_from_ci_to_local_tests_takes_over_a_running_batch(github, project):

@@ -52,6 +52,8 @@ class Mirror:
         _prepare(directory)
         self.git, self.default = Git(directory), default
         self.remote = Remote(repository, self.git)
+        # The relative addresses of submodules start from this one.
+        self.git.run("config", "remote.origin.url", self.remote.url)
         self.branches: dict[str, str] = {}
         """All of GitHub's, as of the last refresh."""
         self.bases: dict[str, Base] = {}
