@@ -111,7 +111,9 @@ def test_an_interruption_ends_with_one_line(repo, interruption):
     process.stdin.flush()
     for _ in range(200):
         process.send_signal(interruption)
-    assert (process.communicate(timeout=60)[1], process.returncode) == ("kubewright: interrupted\n", 130)
+    assert process.communicate(timeout=60)[1] == "kubewright: interrupted\n"
+    # A late signal may find the interpreter on its way out.
+    assert process.returncode in (130, -interruption)
 
 
 def test_bash_completes_commands_and_their_options(repo):
