@@ -111,3 +111,12 @@ def test_every_importer_notices_when_an_excluded_vendored_package_goes(repo):
     age(repo)
     assert generate(repo, {}, *flags) == ""
     assert generate(repo, {"vendor/x.io/lib/l.go": None}, *flags).count("is not in this repository") == 2
+
+
+def test_every_importer_notices_when_a_macro_starts_to_provide_a_required_package(repo):
+    module = {"go.mod": "module example.com/m\nrequire example.com/m/api v1.0.0\n"}
+    generate(repo, module | {f"{name}/a.go": go(name, "example.com/m/api") for name in "abc"})
+    age(repo)
+    generate(repo, {})
+    generate(repo, {"api/BUILD.bazel": 'load("//:x.bzl", "stubs")\n\nstubs(name = "api")\n'})
+    assert [rules(repo, name)[name]["deps"] for name in "abc"] == [["//api"]] * 3

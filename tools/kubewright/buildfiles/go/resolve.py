@@ -95,8 +95,9 @@ class Resolver:
                 label, embeds = Label("", provider[0], provider[1]), provider[2]
             # Each importer has to look into vendor/ itself, for its record to depend on what is there.
             shareable &= bool(label) or self._options.external != "vendored"
-            if not label and (label := self._from_macro(import_path, settings, directory)):
-                shareable = False
+            # The same goes for the BUILD file that may have a macro, whether or not it has one today.
+            if not label and (home := self._macro_home(import_path, settings)) is not None:
+                label, shareable = self._from_macro(import_path, home, directory), False
             label = label or self._outside_index(import_path, settings, directory)
         except UnresolvedError as error:
             _report(text, str(error), rule, directory)
@@ -125,16 +126,20 @@ class Resolver:
             raise UnresolvedError(f"is provided by both {first} and {second}; choose one with `# gazelle:resolve`")
         return best[0] if best else None
 
-    def _from_macro(self, import_path: str, settings: GoSettings, directory: Directory) -> Label | None:
+    def _macro_home(self, import_path: str, settings: GoSettings) -> str | None:
+        """The directory in which a macro's target may stand for an import."""
+        options = self._options
+        if not settings.prefix or options.indexing == "none" or (options.external == "static" and not options.bzlmod):
+            return None
+        return self._home(import_path, settings)
+
+    def _from_macro(self, import_path: str, home: str, directory: Directory) -> Label | None:
         """The target that a macro declares in the import's own directory, under the name that its library would have.
 
         Gazelle arrives at it by taking this repository for an external one, so bzlmod's label names the repository.
         """
         options, project = self._options, self._project
-        home = self._home(import_path, settings) if settings.prefix and options.indexing != "none" else None
-        if home is None or (options.external == "static" and not options.bzlmod):
-            return None
-        name = names.library_name(settings.naming, import_path)
+        name = names.library_name(directory.scope.settings["go"].naming, import_path)
         if name not in _macro_targets(home, directory):
             return None
         return Label(project.apparent_names.get(project.name, "") if options.bzlmod else "", home, name)
