@@ -130,3 +130,12 @@ def test_a_build_file_with_windows_line_ends_keeps_them_and_is_not_stale(repo):
     assert repo.run("verify").status == 0
     generate(repo, {"a/b.go": go("a")})
     assert '"a.go",\r\n        "b.go",\r\n' in repo.read("a/BUILD.bazel")
+
+
+@pytest.mark.parametrize("name", ["arm", "tool_arm"])
+def test_a_binary_of_another_package_s_library_is_no_leftover(repo, name):
+    binary = 'go_binary(name = "{}", embed = ["{}"], goarch = "arm")'.format
+    files = {"arm/BUILD.bazel": binary(name, "//tool:tool_lib"), "old/BUILD.bazel": binary(name, "//old:old_lib")}
+    generate(repo, files | {"tool/main.go": go("main", body="func main() {}")})
+    assert rules(repo, "arm")[name]["embed"] == ["//tool:tool_lib"]
+    assert rules(repo, "old") == {}

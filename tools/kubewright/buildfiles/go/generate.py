@@ -16,6 +16,7 @@ from kubewright.buildfiles.model.options import Options
 from kubewright.buildfiles.model.project import Project
 from kubewright.buildfiles.model.rule import Rule, Value
 from kubewright.repo import paths
+from kubewright.starlark import labels
 from kubewright.starlark.syntax import Glob
 
 PUBLIC = "//visibility:public"
@@ -66,7 +67,7 @@ class Generator:
                 directory.retire("alias", names.DEFAULT_LIBRARY)
         if is_command and library:
             self._add_binary(library, import_path)
-        elif "go_binary" in directory.kinds:
+        elif "go_binary" in directory.kinds and not self._binary_is_hand_made():
             directory.retire("go_binary", self._binary_name())
         self._add_tests(package, import_path, library)
 
@@ -135,6 +136,15 @@ class Generator:
     def _binary_name(self) -> str:
         directory = self.directory
         return paths.base(directory.path or self.settings.prefix or directory.index.workspace.root) or "root"
+
+    def _binary_is_hand_made(self) -> bool:
+        """Whether the binary that would pass for a leftover embeds another package, which no generated one does."""
+        directory, owners = self.directory, self.directory.scope.owners
+        rules = directory.build.rules if directory.build else ()
+        binaries = [rule for rule in rules if rule.kind in owners and owners[rule.kind][1] == "go_binary"]
+        twins = [rule for rule in binaries if rule.name == self._binary_name()] or binaries
+        embeds = (labels.parse(embed, directory.path) for rule in twins for embed in rule.strings("embed"))
+        return any(label.repo or label.package != directory.path for label in embeds)
 
     def _add_binary(self, library: str, import_path: str) -> None:
         rule = self._rule("go_binary", self._binary_name(), Target(), [library])
