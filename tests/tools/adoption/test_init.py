@@ -47,6 +47,66 @@ def test_a_flag_that_cannot_be_taken_over_is_named_and_costs_no_other(repo):
     assert re.findall("`(.*)` was not taken over", result.stderr) == left_out
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "gazelle -build_tags=a 2>/dev/null",
+        "diff=$(gazelle -build_tags=a)",
+        'diff="$(bazel run //:gazelle -- -mode=diff -build_tags=a)"',
+        "diff=`gazelle -build_tags=a`",
+        '"${BIN}/gazelle" fix -build_tags=a',
+        "\t@gazelle -build_tags a -exclude=$(shell echo b c)",
+        "\t$(GAZELLE) -build_tags=a",
+        'cd "$ROOT" && gazelle -patch "x(1)" -mode=diff -build_tags=a',
+    ],
+)
+def test_a_call_is_read_however_the_shell_or_make_wraps_it(repo, line):
+    repo.write(MODULE | {"hack/generate.sh": line})
+    assert settings(repo)["build-files"]["flags"] == ["-build_tags=a"]
+
+
+@pytest.mark.parametrize("line", ["cd examples && gazelle -go_prefix=x.io", "gazelle -repo_root=third -go_prefix=x.io"])
+def test_a_call_for_another_project_is_passed_over(repo, line):
+    repo.write(MODULE | {"hack/generate.sh": line})
+    assert "flags" not in settings(repo)["build-files"]
+
+
+def test_a_script_for_one_language_does_not_blind_verify_to_the_others(repo):
+    repo.write(MODULE | {"Makefile": "protos:\n\tbazel run //:gazelle -- -lang=proto\n", "a/a.go": go("a")})
+    assert "`-lang=proto` was not taken over" in repo.run("init").stderr
+    assert "a/BUILD.bazel: this file is missing" in repo.run("verify").stdout
+
+
+def test_a_script_overrules_the_rule_and_what_would_be_inferred(repo):
+    rule = 'gazelle(name = "gazelle", external = "static", prefix = "x.io/m", args = ["-exclude=a"])'
+    script = "bazel run //:gazelle -- -external external -go_prefix=x.io/m -exclude=b"
+    repo.write({"BUILD.bazel": rule, "hack/x.sh": script, "vendor/y.io/l.go": go("l"), "WORKSPACE": ""})
+    repo.write({".kazelcfg.json": '{"GoPrefix": "x.io/m"}'})
+    assert settings(repo)["build-files"]["flags"] == ["-exclude=a", "-go_prefix=x.io/m", "-exclude=b"]
+
+
+def test_the_only_workspace_is_read_though_it_is_not_at_the_root(repo):
+    files = {"MODULE.bazel": "go_deps = use_extension()", "BUILD.bazel": 'gazelle(name = "g", build_tags = ["a"])'}
+    repo.write({f"src/{name}": text for name, text in (MODULE | files).items()})
+    assert settings(repo)["build-files"]["flags"] == ["-build_tags=a", "-bzlmod=true"]
+
+
+def test_settings_that_could_not_be_tried_are_not_passed_off_as_fine(repo):
+    repo.write(MODULE | {"a/BUILD.bazel": "go_library(\n"})
+    warnings = repo.run("init").stderr
+    assert warnings.startswith("a/BUILD.bazel:") and "untried" in warnings
+
+
+def test_no_hook_goes_where_other_repositories_would_run_it(repo, tmp_path):
+    repo.git("config", "core.hooksPath", str(tmp_path / "shared"))
+    result = repo.run("init", "--hook")
+    assert result.status == 2 and "core.hooksPath" in result.stderr and not (tmp_path / "shared").exists()
+    repo.git("config", "core.hooksPath", ".githooks")
+    assert "wrote .githooks/pre-push" in repo.run("init", "--hook").stdout
+    repo.write({".githooks/pre-push": "make lint && kubewright verify --pre-push"})
+    assert "it runs kubewright already" in repo.run("init", "--hook").stderr
+
+
 def test_a_repository_of_2017_gets_its_prefix_file_names_and_staging(repo):
     staged = {"staging/src/x.io/api/a.go": go("api"), "vendor/y.io/lib/l.go": go("lib"), "a/BUILD": "", "WORKSPACE": ""}
     repo.write(staged | {".kazelcfg.json": '{"GoPrefix": "x.io/main"}'})

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from kubewright.repo import templates
+from kubewright.repo.errors import UserError
 from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import write_file
 
@@ -40,10 +41,17 @@ def hook(workspace: Workspace) -> Addition:
     git = workspace.git
     path = Path(workspace.root, git.run("rev-parse", "--git-path", "hooks"), "pre-push")
     # Editors run git without the user's virtual environment. A hook that may be committed gets no path of this machine.
-    private = path.resolve().is_relative_to(Path(git.repo.common_dir).resolve())
+    private = path.parent.resolve().is_relative_to(Path(git.repo.common_dir).resolve())
+    advice = f"add `{HOOK_COMMAND}` to it, with the hook's standard input"
+    if not private and not path.parent.resolve().is_relative_to(Path(workspace.root).resolve()):
+        raise UserError(
+            f"{path}: core.hooksPath puts the hook here, where other repositories may share it; "
+            f"run init without --hook and, if they should all have it, {advice}"
+        )
+    if path.is_file() and HOOK_COMMAND.encode() in path.read_bytes():
+        advice = "it runs kubewright already"
     programs = shlex.quote(sysconfig.get_path("scripts")) if private else ""
     template = templates.environment("adoption/templates").get_template("pre-push.j2")
-    advice = f"add `{HOOK_COMMAND}` to it, with the hook's standard input"
     return Addition(path, template.render(programs=programs, command=HOOK_COMMAND), advice, executable=True)
 
 

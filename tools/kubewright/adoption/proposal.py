@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from kubewright.adoption.gazelle import Source, kazel_config, sources
+from kubewright.adoption.gazelle import Source, kazel_config, sources, stated_names
 from kubewright.buildfiles.model.inputs import Inputs
+from kubewright.buildfiles.model.remarks import FATAL
 from kubewright.buildfiles.plan import Plan, bazel_roots, configured_options, plan
 from kubewright.buildfiles.repositories import read_module_files
 from kubewright.imports.discovery import discover
@@ -29,6 +30,8 @@ class Proposal:
     pytest: bool = False
     stale: int = 0
     """How many BUILD files these settings would change."""
+    blocker: str = ""
+    """What kept the settings from being tried."""
 
     def text(self) -> str:
         environment = templates.environment("adoption/templates")
@@ -41,6 +44,9 @@ class Proposal:
         for source in self.sources:
             for text in source.left_out:
                 yield f"{source.name}: `{text}` was not taken over; if it matters, spell it out in build-files.flags"
+        if self.blocker:
+            yield self.blocker
+            yield f"These settings are untried; mend that, delete {config.FILE_NAME} and run `kubewright init` again."
         if self.stale:
             files = "1 BUILD file" if self.stale == 1 else f"{self.stale} BUILD files"
             yield f"With these settings {files} would change; `kubewright verify` shows how."
@@ -49,23 +55,29 @@ class Proposal:
 def propose(root: str) -> Proposal:
     index = Index(_with_settings(root, ""))
     inputs = Inputs(index)
-    layout = discover(inputs)
-    proposal = Proposal(uses_bazel=bool(bazel_roots(index)), staging=layout.libraries)
+    layout, roots = discover(inputs), bazel_roots(index)
+    proposal = Proposal(uses_bazel=bool(roots), staging=layout.libraries)
     if not proposal.uses_bazel:
         return proposal
+    # `verify` gives the settings to each workspace, so those of one suit only where there is no other.
+    if len(roots) == 1 and roots[0]:
+        root = index.workspace.path(roots[0])
+        inputs = Inputs(Index(_with_settings(root, "")))
+        layout = discover(inputs)
     found = sources(inputs)
-    if inferred := _inferred_flags(inputs, layout, [flag for source in found for flag in source.flags]):
-        found.append(Source("the files that are here", inferred))
+    found.append(Source("the files that are here", _inferred_flags(inputs, layout, stated_names(found))))
+    found = [source for source in found if source.flags or source.left_out]
     proposal = replace(proposal, sources=found, kazel_config=kazel_config(inputs), keep_listed_tests=True)
     result = _try(root, proposal)
     # A team that moves over should see no diff, so a better behaviour that would cause one is only suggested.
     if result.edits and result.edits != (faithful := _try(root, replace(proposal, keep_listed_tests=False))).edits:
         proposal, result = replace(proposal, keep_listed_tests=False), faithful
-    proposal = replace(proposal, foreign_directives=_foreign_directives(result), stale=len(result.edits))
-    if _generates_python(inputs):
-        proposal = replace(proposal, python=True, pytest=True)
-        proposal = replace(proposal, stale=len(_try(root, proposal).edits))
-    return proposal
+    python = _generates_python(inputs)
+    proposal = replace(proposal, foreign_directives=_foreign_directives(result), python=python, pytest=python)
+    if python or result.blocked:
+        result = _try(root, proposal)
+    fatal = Plan([], [remark for remark in result.remarks if remark[0] == FATAL], []).findings()
+    return replace(proposal, stale=len(result.edits), blocker=str(fatal[0]) if fatal else "")
 
 
 def _with_settings(root: str, text: str) -> Workspace:
@@ -79,7 +91,7 @@ def _try(root: str, proposal: Proposal) -> Plan:
     return plan(Index(workspace), configured_options(workspace))
 
 
-def _inferred_flags(inputs: Inputs, layout: Layout, known: list[str]) -> list[str]:
+def _inferred_flags(inputs: Inputs, layout: Layout, stated: set[str]) -> list[str]:
     index = inputs.index
     root = _root_build_file(inputs)
     has_module = bool(inputs.stamp("go.mod"))
@@ -90,7 +102,6 @@ def _inferred_flags(inputs: Inputs, layout: Layout, known: list[str]) -> list[st
         "external": "vendored" if index.stamp("vendor") and prefix else "",
         "build_file_name": "BUILD,BUILD.bazel" if len(index.find("BUILD")) > len(index.find("BUILD.bazel")) else "",
     }
-    stated = {flag[1:].partition("=")[0] for flag in known}
     return [f"-{name}={value}" for name, value in candidates.items() if value and name not in stated]
 
 
