@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from kubewright.forge.worktree import remove
 from kubewright.repo.git import Git
 from kubewright.submitqueue.journal import state_directory
 from kubewright.submitqueue.runners.storage import Storage, scratch_directory, try_lock
@@ -55,6 +56,19 @@ def test_the_disk_caches_share_a_limit_and_lose_what_was_used_least_recently(rep
     assert left(*blobs, foreign) == [True, True, False, False, True]
 
 
+def test_nothing_behind_a_link_is_deleted_or_changed(repo, tmp_path):
+    storage, theirs = storage_of(repo, "main"), tmp_path / "theirs"
+    kept = [make(theirs / f"cas/00/{1:064}", 99), make(theirs / f"{1:012}/notes", 99)]
+    (theirs / "cas").chmod(0o755)
+    os.makedirs(storage.scratch)
+    for link in (Path(storage.state, "runs"), Path(storage.scratch, "bazel-cache"), tmp_path / "tree"):
+        link.symlink_to(theirs)
+    storage.trim()
+    assert all(left(*kept))
+    remove(str(tmp_path / "tree"))
+    assert left(tmp_path / "tree", *kept) == [False, True, True] and (theirs / "cas").stat().st_mode & 0o777 == 0o755
+
+
 @pytest.mark.parametrize("whose", ["queue run", "the bot"])
 def test_an_old_work_tree_goes_with_its_own_output_base_unless_it_is_in_use(repo, tmp_path, whose):
     stopped, other = [], storage_of(repo, "gone")
@@ -64,6 +78,7 @@ def test_an_old_work_tree_goes_with_its_own_output_base_unless_it_is_in_use(repo
         name = "chosen" if tree.name == "2" else hashlib.md5(bytes(tree)).hexdigest()
         outputs.append(make(tmp_path / name / "server/server.pid.txt").parent.parent)
         make(tree / "read-only/file").parent.chmod(0o500)
+        tree.chmod(0o500)
         make(tree.with_suffix(".lock"), age)
         tree.with_suffix(".outputs").write_text(f"{outputs[-1]}\n")
     downloads = [make(scratch / f"submodules/{age:016}/file") for age in (13, 15)]

@@ -32,7 +32,11 @@ def export(project: Project, commit: str, directory: str, records: str, env: Map
 
 
 def remove(directory: str) -> None:
-    """Delete a directory, if it is there, with any read-only ones inside it."""
+    """Delete a directory, if it is there, with any read-only ones inside it. No link is followed."""
+    if os.path.islink(directory):
+        os.unlink(directory)
+    with contextlib.suppress(FileNotFoundError):
+        os.chmod(directory, stat.S_IRWXU)
     for parent, folders, _ in os.walk(directory):
         for folder in (os.path.join(parent, name) for name in folders):
             if not os.path.islink(folder):

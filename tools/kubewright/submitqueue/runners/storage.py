@@ -1,6 +1,7 @@
 """Where local runs keep their logs, work trees and caches, and how those are kept from filling the disk.
 
-Only what is named as we name it is ever deleted, and nothing whose lock is held.
+Only what is named as we name it is ever deleted, and nothing whose lock is held. A link in place of a directory of
+logs or of a disk cache leads to somebody else's.
 """
 
 import contextlib
@@ -84,15 +85,15 @@ class Storage:
         scratches = {self.scratch, *_inside(os.path.join(_cache(self._git).directory, "queue"))}
         scratches |= {os.path.join(state, "scratch") for state in states}
         oldest = now - _KEPT_SECONDS
-        runs = _named((os.path.join(state, RUNS) for state in states), _RUN)
+        runs = _named(_own(states, RUNS), _RUN)
         for run in _surplus(_measured(runs), oldest, _LOG_BYTES):
             _unless_in_use(run, os.path.join(run, ALIVE), remove)
         for tree in _named(scratches, _TREE):
             _unless_in_use(tree, f"{tree}.lock", self._retire, oldest)
-        for download in _named((os.path.join(scratch, SUBMODULES) for scratch in scratches), _DOWNLOAD):
+        for download in _named(_own(scratches, SUBMODULES), _DOWNLOAD):
             _unless_in_use(download, f"{download}.lock", remove, oldest)
         # Bazel dates an entry anew at each hit. Its own collector needs version 7.4, and a server that sits idle.
-        blobs = (blob for scratch in scratches for blob in _files(os.path.join(scratch, DISK_CACHE), _BLOB))
+        blobs = (blob for cache in _own(scratches, DISK_CACHE) for blob in _files(cache, _BLOB))
         for blob in _surplus(blobs, oldest, self._cache_bytes):
             with contextlib.suppress(OSError):
                 os.unlink(blob)
@@ -135,6 +136,10 @@ def _surplus(items: Iterable[_Item], oldest: float, limit: float) -> Iterator[st
 
 def _inside(directory: str) -> list[str]:
     return glob.glob(os.path.join(glob.escape(directory), "*"))
+
+
+def _own(parents: Iterable[str], name: str) -> list[str]:
+    return [path for parent in parents if not os.path.islink(path := os.path.join(parent, name))]
 
 
 def _named(directories: Iterable[str], name: re.Pattern[str]) -> list[str]:
