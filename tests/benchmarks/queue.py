@@ -11,6 +11,7 @@ from pathlib import Path
 
 from kubewright.repo.workspace import Workspace
 from kubewright.submitqueue.board import Board
+from kubewright.submitqueue.branches import MOST_BRANCHES
 from kubewright.submitqueue.planner import plan
 from kubewright.submitqueue.policy import Policy
 from kubewright.submitqueue.simulation.contest import OURS, contest, measure
@@ -182,7 +183,8 @@ def simulate(size, repository):
 
 
 def commands(size, repository, only):
-    many, one_in_100 = 500 * size, range(7, 500 * size, 100)
+    many = min(500 * size, MOST_BRANCHES)
+    one_in_100 = range(7, many, 100)
     parts = {
         "few": lambda: run_branches("branches", 32 * size, broken=range(7, 32 * size, 16)),
         "many": lambda: run_branches("branches", many, broken=one_in_100),

@@ -323,6 +323,7 @@ def test_a_terminal_shows_live_progress(project, tmp_path):
         (["--base", "mian", "a"], '"mian" is not a local branch; did you mean "main"?'),
         (["--base", "main", "badd"], '"badd" is not a branch or a commit; did you mean "bad"?'),
         (["--base", "main", "--", "--all"], '"--all" is not a branch or a commit'),
+        (["--base", "main", *map(str, range(1001))], "1,001 branches were named, and one command takes at most 1,000"),
         (["--base", "main", "main"], '"main" is the base'),
         (["--base", "main", "a"], "main is not a Bazel workspace; give --test COMMAND"),
         (["--base", "main", "--test", " ", "a"], "--test is empty"),

@@ -14,6 +14,8 @@ from kubewright.submitqueue.records import Change, Verdict
 
 # The members of a batch are checked one after another, and share a reading of the refs that is this fresh.
 _FRESH_SECONDS = 0.05
+# Any branch may move at any time, and tests see them all, so every run costs a reading of them all.
+MOST_BRANCHES = 1000
 
 
 class _Commit(NamedTuple):
@@ -27,6 +29,10 @@ class Branches:
     """Raises UserError if one of the names is not a branch, a tag or a commit."""
 
     def __init__(self, git: Git, base: BaseBranch, names: Sequence[str], urgent: Collection[str] = ()) -> None:
+        if (count := len({*urgent, *names} - {base.name})) > MOST_BRANCHES:
+            raise UserError(
+                f"{count:,} branches were named, and one command takes at most {MOST_BRANCHES:,}; land them in parts"
+            )
         self._git, self._base, self._urgent = git, base, urgent
         refs = self._read_refs()
         self._sources: dict[str, str] = {}
