@@ -1,6 +1,7 @@
 """Candidates, and the pre-push hook's copy, in repositories with submodules. Every address is a local directory."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,24 +24,34 @@ def commit_on(repo, branch, files, parent="refs/heads/main^0"):
     return Gitlink(repo.git("rev-parse", branch))
 
 
+@pytest.fixture(scope="module")
+def originals(tmp_path_factory):
+    """Made once, since a copy costs no git process. Their addresses are relative."""
+    root = tmp_path_factory.mktemp("originals")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("GIT_DIR", raising=False)
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        inner, lib, app = (Scratch(root / name) for name in ("inner", "lib", "app"))
+        files = {"version": "1", ".gitmodules": declare("inner", "inner", "../inner")}
+        pin = commit_on(lib, "main", files | {"inner": commit_on(inner, "main", {"deep": "deep"}, None)}, None)
+        lib.git("tag", "v1")
+        commit_on(app, "main", {".gitmodules": declare("lib", LIB, "../lib"), LIB: pin}, None)
+        app.git("reset", "--hard")
+    return root
+
+
 @pytest.fixture
-def lib(tmp_path):
+def lib(tmp_path, originals):
     """A repository that has a submodule of its own."""
-    inner, lib = Scratch(tmp_path / "inner"), Scratch(tmp_path / "lib")
-    pin = commit_on(inner, "main", {"deep": "deep"}, None)
-    commit_on(lib, "main", {"version": "1", ".gitmodules": declare("inner", "inner", "../inner"), "inner": pin}, None)
-    lib.git("tag", "v1")
-    return lib
+    shutil.copytree(originals, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("hooks"))
+    return Scratch(tmp_path / "lib", git=False)
 
 
 @pytest.fixture
 def app(tmp_path, lib):
     """Its submodule has not been initialised."""
-    app = Scratch(tmp_path / "app")
-    files = {".gitmodules": declare("lib", LIB, "../lib"), LIB: Gitlink(lib.git("rev-parse", "main"))}
-    commit_on(app, "main", files, None)
-    app.git("reset", "--hard")
-    return app
+    return Scratch(tmp_path / "app", git=False)
 
 
 @pytest.fixture
@@ -123,20 +134,20 @@ def test_a_submodule_of_the_base_that_is_out_of_reach_blames_nobody(app, lib, tm
     assert queue(app, "true", "good").json()["merged"] == ["good"]
 
 
-@pytest.mark.parametrize("how", ["address", "name and address", "nested address", "name as a path"])
-def test_a_change_cannot_choose_where_commits_come_from(app, lib, stranger, files_of, tmp_path, how):
+def test_a_change_cannot_choose_where_commits_come_from(app, lib, stranger, files_of, tmp_path):
     url = tmp_path / "stranger"
     (app.root / ".git/modules").mkdir()
     nested = commit_on(lib, "fork", {".gitmodules": declare("inner", "inner", url), "inner": stranger})
-    files = {
+    changes = {
         "address": {".gitmodules": declare("lib", LIB, url), LIB: stranger},
-        "name and address": {".gitmodules": declare("other", LIB, url), LIB: stranger},
-        "nested address": {LIB: nested},
-        "name as a path": {".gitmodules": declare("../../../stranger/.git", "new", url), "new": stranger},
+        "name-and-address": {".gitmodules": declare("other", LIB, url), LIB: stranger},
+        "nested-address": {LIB: nested},
+        "name-as-a-path": {".gitmodules": declare("../../../stranger/.git", "new", url), "new": stranger},
     }
-    commit_on(app, "change", files[how])
-    with pytest.raises(SubmoduleError, match=f"commit {stranger[:12]} of this submodule"):
-        files_of("change")
+    make_branches(app, changes)
+    for name in changes:
+        with pytest.raises(SubmoduleError, match=f"commit {stranger[:12]} of this submodule"):
+            files_of(name)
 
 
 def test_an_entry_that_has_landed_gives_the_address_and_a_commit_need_be_on_no_branch(app, lib, files_of):
@@ -164,14 +175,15 @@ def test_nothing_of_an_earlier_checkout_stays(app, files_of, tmp_path):
         assert (tmp_path / "tree" / LIB / ".git").exists() == (name == "same")
 
 
-@pytest.mark.parametrize("where", ["base", "update", "active"])
-def test_a_submodule_that_is_switched_off_stays_empty(app, files_of, where):
+def test_a_submodule_that_is_switched_off_stays_empty(app, files_of):
     commit_on(app, "off", {".gitmodules": declare("lib", LIB, "../lib", "update = none")})
+    for key, value in (("update", "none"), ("active", "false")):
+        assert files_of("off")
+        app.git("config", f"submodule.lib.{key}", value)
+        assert files_of("main") == {}
+        app.git("config", "--remove-section", "submodule.lib")
     assert files_of("off")
-    if where == "base":
-        app.git("update-ref", "refs/heads/main", "off")
-    else:
-        app.git("config", f"submodule.lib.{where}", "none" if where == "update" else "false")
+    app.git("update-ref", "refs/heads/main", "off")
     assert files_of("main") == {}
 
 
@@ -184,13 +196,15 @@ def test_a_gitmodules_file_is_read_as_git_reads_it(app, files_of):
 
 
 @pytest.mark.parametrize("parent", ["https://example.com/org/app.git/", "git@example.com:app", "host:org/app", "/a/b"])
-@pytest.mark.parametrize("url", ["../lib", "./lib", ".././lib.git", "/elsewhere"])
-def test_relative_addresses_are_resolved_as_git_does(repo, parent, url):
-    commit_on(repo, "main", {".gitmodules": declare("lib", "lib", url), "lib": Gitlink("1" * 40)}, None)
+def test_relative_addresses_are_resolved_as_git_does(repo, parent):
+    urls = {f"lib{number}": url for number, url in enumerate(["../lib", "./lib", ".././lib.git", "/elsewhere"])}
+    modules = "".join(declare(name, name, url) for name, url in urls.items())
+    make_branches(repo, {"main": {".gitmodules": modules, **dict.fromkeys(urls, Gitlink("1" * 40))}}, None)
     repo.git("reset", "--hard")
     repo.git("config", "remote.origin.url", parent)
     repo.git("submodule", "init")
-    assert resolve_url(url, parent) == repo.git("config", "submodule.lib.url")
+    found = repo.git("config", "--get-regexp", r"^submodule\..*\.url$").splitlines()
+    assert found == [f"submodule.{name}.url {resolve_url(url, parent)}" for name, url in urls.items()]
 
 
 @pytest.mark.parametrize("initialised", [False, True])
