@@ -222,6 +222,21 @@ def test_a_person_leaves_a_thousand_aliases_at_once(repo):
     assert repo.read("OWNERS_ALIASES") == aliases("stayer")
 
 
+@pytest.mark.parametrize(
+    ("opening", "item", "gap", "closing"),
+    [("[", "{}", ", ", "]"), ("[\n", "    {},", "\n", "\n  ]"), ("\n", "    {}:", "\n", "")],
+)
+def test_thousands_of_people_leave_one_list_at_once(repo, opening, item, gap, closing):
+    def aliases(members):
+        return f"aliases:\n  team: {opening}{gap.join(map(item.format, members))}{closing}\n"
+
+    people = [f"person-{number}" for number in range(3000)]
+    staying = people[7::100]
+    repo.write(ROOT | {"OWNERS_ALIASES": aliases(people)})
+    assert repo.run("owners", "remove", ",".join({*people} - {*staying})).status == 0
+    assert repo.read("OWNERS_ALIASES") == aliases(staying)
+
+
 @pytest.mark.parametrize("alias", ["net-approvers", "braces", "empty"])
 def test_an_alias_is_restored_too(repo, alias):
     repo.write(ROOT | {"OWNERS_ALIASES": f"{ALIASES}  empty:\n"})

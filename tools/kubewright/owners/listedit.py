@@ -32,6 +32,8 @@ Step = tuple[Mapping, Scalar, Node]
 _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
 _BARE = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w-]*", re.IGNORECASE)
 _DASH = re.compile(r" *- +")
+_COMMA = re.compile(r"[ \t]*,[ \t]*")
+_REST_OF_LINE = re.compile(r"[ \t]*+,?[ \t]*+(?:[#\r\n]|\Z)")
 
 
 class Document:
@@ -121,20 +123,21 @@ class Document:
         return [self._add_lines(position, [dash[0] + _spelled(name)]) for position, name in _places(new, key, items)]
 
     def _removals(self, keys: Keys, names: list[str]) -> list[Change]:
-        """The removal of the first item that is one of the names."""
+        """The removal of the items that are among the names. Neighbours share a comma or a line, so they take turns."""
         if len(trail := self._trail(keys)) < len(keys) or isinstance(node := trail[-1][2], Scalar):
             return []
-        items = _items(node)
-        place = next((place for place, item in enumerate(items) if normal(item.text) in names), None)
-        if place is None:
-            return []
-        item = items[place]
+        items, unwanted, places = _items(node), {*names}, list[int]()
+        for place, item in enumerate(items):
+            if normal(item.text) in unwanted and places[-1:] != [place - 1]:
+                places.append(place)
+        if not places or len(items) > 1:
+            return [(*self._span(node, items, place), "") for place in places]
+        (item,) = items
         if not node.flow:
-            first = self._first_to_go(trail, item) if len(items) == 1 else item
-            return [(*self._lines(first.start, item.end), "")]
+            return [(*self._lines(self._first_to_go(trail, item).start, item.end), "")]
         if self.text[node.start - 2 : item.start] == ": [ " and self.text[item.end : node.end] == " ]":
             return [(node.start - 1, node.end, "")]
-        return [(*self._span_in_flow(items, place), "")]
+        return [(*self._span(node, items, 0), "")]
 
     def _trail(self, keys: Keys) -> list[Step]:
         """The way to a list, as far as it exists."""
@@ -199,17 +202,17 @@ class Document:
         before = self.text[self._line_start(item.start) : item.start]
         return len(before) - len(before.lstrip(" ")) - self._column(key)
 
-    def _span_in_flow(self, items: list[Scalar], place: int) -> tuple[int, int]:
-        """An item between brackets, with its comma or its whole line."""
+    def _span(self, node: Mapping | Sequence, items: list[Scalar], place: int) -> tuple[int, int]:
+        """An item with its whole line or, if it shares one between brackets, with its comma."""
         item = items[place]
-        before = self.text[self._line_start(item.start) : item.start]
-        after = self.text[item.end : self._line_end(item.end)]
-        if not before.strip() and re.fullmatch(r"\s*,?\s*(#.*)?", after):
+        gap = self.text[items[place - 1].end if place else node.start : item.start]
+        _, line_end, indent = gap.rpartition(self._newline[-1])
+        if not node.flow or (line_end and not indent.strip() and _REST_OF_LINE.match(self.text, item.end)):
             return self._lines(item.start, item.end)
-        if place and self.text[items[place - 1].end : item.start].strip(" \t") == ",":
+        if place and gap.strip(" \t") == ",":
             return items[place - 1].end, item.end
-        comma = re.match(r"[ \t]*,[ \t]*", after)
-        return item.start, item.end + (comma.end() if comma else 0)
+        comma = _COMMA.match(self.text, item.end)
+        return item.start, comma.end() if comma else item.end
 
     def _add_lines(self, position: int, lines: list[str]) -> Change:
         end = self._line_end(position)
