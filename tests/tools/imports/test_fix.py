@@ -63,6 +63,17 @@ def test_python_imports_are_rewritten(repo, before, after):
     assert fixed(repo, "app/main.py", before) == after
 
 
+def test_only_so_many_repeated_imports_are_merged_but_those_that_stay_do_not_count(repo):
+    def source(repeated):
+        return f'package a\n\nimport "{WRONG}"\n' + "".join(f'import a{n} "{repeated}"\n' for n in range(101))
+
+    assert fixed(repo, "pkg/a/a.go", source("os")) == source("os").replace(WRONG, RIGHT)
+    repo.write({"pkg/a/a.go": source(RIGHT)})
+    result = repo.run("imports", "fix")
+    assert result.status == 2 and "pkg/a/a.go: 101 imports repeat another, and at most 100" in result.stderr
+    assert repo.read("pkg/a/a.go") == source(RIGHT)
+
+
 def test_a_dry_run_prints_the_patch_that_the_real_run_applies(repo):
     repo.write(staged_modules() | {"WORKSPACE": "", "pkg/a/a.go": go("a", WRONG)})
     (repo.root / "pkg/a/a.go").chmod(0o755)

@@ -51,7 +51,7 @@ def published(path):
 def test_no_go_text_keeps_an_import_that_was_to_be_rewritten(imports, body):
     data = b"package p\n\nimport (\n" + imports + b'\n\t"a/old"\n)\n' + body
     paths = {published(spec.path) for spec in declarations.specs(data)}
-    assert {spec.path for spec in declarations.specs(republished(data, published, lambda _: "new"))} == paths
+    assert {spec.path for spec in declarations.specs(republished(data, "a.go", published, lambda _: "new"))} == paths
     renamed = qualifiers.renamed(data, b"old", b"fresh", lambda name: qualifiers.declares(data, name))
     assert renamed is None or renamed.replace(b"fresh", b"old").replace(b" ", b"") == data.replace(b" ", b"")
 

@@ -42,6 +42,22 @@ def test_a_file_beside_the_directory_may_name_it_without_a_slash(tree):
     assert tree.read("pkg/BUILD").startswith("# gazelle:exclude fresh\n")
 
 
+def test_a_label_may_name_a_moving_file_from_the_package_above(tree):
+    rule = 'filegroup(\n    name = "data",\n    srcs = ["//pkg:{}/a.txt"],\n)\n'
+    tree.commit(files={"pkg/BUILD": "", "pkg/data/a.txt": "", "app/BUILD": rule.format("data")})
+    move(tree, "pkg/data", "pkg/files")
+    assert tree.read("app/BUILD") == rule.format("files")
+
+
+def test_a_file_that_repeats_an_import_past_the_limit_is_refused(tree):
+    tree.write({"a/a.go": go("a", *[OLD] * 102)})
+    result = tree.run("imports", "move", "pkg/old", "lib/fresh")
+    assert result.status == 2 and "a/a.go: 101 imports repeat another, and at most 100" in result.stderr
+    tree.write({"a/a.go": go("a", *[OLD] * 101)})
+    move(tree)
+    assert tree.read("a/a.go").count(NEW) == 1
+
+
 @pytest.mark.parametrize(
     ("opening", "line", "closing"),
     [("var (", "V{:05} = {}.X", ")"), ("func G(old int) {}\n\nfunc F() {", "V{:05}({}.X)", "}")],

@@ -39,7 +39,7 @@ def fix_edits(index: Index, findings: list[Finding] | None = None) -> list[Edit]
 
 def _fixed(graph: Graph, path: str, data: bytes) -> bytes:
     if path.endswith(".go"):
-        return republished(data, graph.published_go, graph.qualifier)
+        return republished(data, path, graph.published_go, graph.qualifier)
 
     from kubewright.imports.python.statements import Renaming, rewrite
 

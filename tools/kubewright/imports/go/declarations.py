@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
 from kubewright.imports.go.lexemes import IDENTIFIER, width
 from kubewright.index.go import COMMENT, HEAD, IMPORT_PATH
+from kubewright.repo.errors import UserError
 from kubewright.repo.splices import Change, spliced
 
+# Each merge changes what the names in the file mean, so the file is parsed again for the next.
+_MOST_REPEATS = 100
 _TOKEN = re.compile(rb"%b|%b|%b|[().]" % (COMMENT, IMPORT_PATH, IDENTIFIER))
 _COMMENT_GAP = re.compile(rb" +(?=/[/*])")
 _SPEC_LINE = re.compile(
@@ -56,6 +59,14 @@ def _specs(head: bytes, first: int) -> tuple[Spec, ...]:
         elif text[:1] != b"/":
             name = token
     return tuple(found)
+
+
+def refuse_repeats(file: str, imports: Collection[object]) -> None:
+    """`imports` are equal where they are to be merged."""
+    if (repeats := len(imports) - len({*imports})) > _MOST_REPEATS:
+        raise UserError(
+            f"{file}: {repeats} imports repeat another, and at most {_MOST_REPEATS} are merged; remove some first"
+        )
 
 
 def rewrite(data: bytes, change: Callable[[Spec], tuple[str, str]], package_name: Callable[[str], str]) -> bytes:

@@ -8,14 +8,16 @@ from collections.abc import Callable
 from kubewright.imports.go import declarations, qualifiers
 
 
-def republished(data: bytes, published: Callable[[str], str], package_name: Callable[[str], str]) -> bytes:
+def republished(data: bytes, file: str, published: Callable[[str], str], package_name: Callable[[str], str]) -> bytes:
     """The file with each import under its published path. One that was right already lends the others its name."""
     groups: dict[str, list[declarations.Spec]] = {}
     for spec in declarations.specs(data):
         groups.setdefault(published(spec.path), []).append(spec)
+    groups = {path: group for path, group in groups.items() if any(spec.path != path for spec in group)}
+    declarations.refuse_repeats(file, [path for path, group in groups.items() for _ in group])
     aliases: dict[tuple[str, str], str] = {}
     for path, group in groups.items():
-        if len(group) == 1 or all(spec.path == path for spec in group):
+        if len(group) == 1:
             continue
         names = {spec[:2]: spec.name or package_name(path) for spec in group}
         for kept in sorted(group, key=lambda spec: spec.path != path):

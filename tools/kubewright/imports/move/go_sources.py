@@ -40,7 +40,9 @@ class GoRewriter:
 
     def _imports(self, data: bytes, path: str, package: str) -> bytes:
         directory, aliases = paths.parent(path), {}
-        for spec in declarations.specs(data) if self._old != self._new else ():
+        found = declarations.specs(data)
+        declarations.refuse_repeats(path, [spec[:2] for spec in found])
+        for spec in found if self._old != self._new else ():
             if self._target(spec, directory) == self._relocation.old and spec.name in ("", self._new):
                 data, aliases[spec[:2]] = self._requalified(data, spec, directory, package)
 

@@ -17,24 +17,25 @@ from kubewright.repo.text import read_bytes
 MAX_FILE_BYTES = 64 << 20
 
 _SNIFFED_BYTES = 8000
-# Go files come first, since they take longest to rewrite.
-_PARTS = ("*.go", ":!*.go")
 
 
 class Search:
     def __init__(self, index: Index, old: str, files: Iterable[str], pool: Executor) -> None:
         self._index, self._workspace = index, index.workspace
-        # This is in each file that speaks of the directory, unless that is beside it or knows only a module's name.
-        is_python = any(path.endswith(".py") for path in files)
-        self._text = paths.base(old) if is_python or "/" not in old else f"/{paths.base(old)}"
+        # One of these is in each file that speaks of the directory, unless that is beside it or knows only a module's
+        # name. The colon is that of a label such as //parent:directory/file.
+        is_python, name = any(path.endswith(".py") for path in files), paths.base(old)
+        self._texts = [name] if is_python or "/" not in old else [f"/{name}", f":{name}/"]
         self._batches = []
         if is_repository(self._workspace):
-            self._batches = [pool.submit(self._grep, [self._text], part) for part in _PARTS]
+            # Go files come first, since they take longest to rewrite.
+            self._batches = [pool.submit(self._grep, self._texts[:1], "*.go")]
+            self._batches.append(pool.submit(self._grep, self._texts, ":!*.go"))
             self._batches.append(pool.submit(self._untracked))
 
     def mentioning(self, relocation: Relocation) -> Iterator[tuple[str, bytes]]:
         """The text files that move, and those that may speak of the directory, each with its content."""
-        modules = [name for name in relocation.renamed_modules() if self._text not in name]
+        modules = [name for name in relocation.renamed_modules() if self._texts[0] not in name]
         names, seen = [*map(os.fsencode, (paths.base(relocation.old), *modules))], set()
         for path in self._candidates(relocation, modules):
             data = None if path in seen else _text(self._workspace.path(path))
