@@ -74,6 +74,15 @@ def test_only_so_many_repeated_imports_are_merged_but_those_that_stay_do_not_cou
     assert repo.read("pkg/a/a.go") == source(RIGHT)
 
 
+def test_many_imports_that_can_share_no_name_keep_their_own(repo):
+    def source(path):
+        *names, last = (f"a{number:03}" for number in range(100))
+        imports = "".join(f'import {name} "{path}"\n' for name in (*names, last))
+        return f"package a\n\n{imports}\nfunc f({', '.join(names)} int) {{ {last}.X() }}\n"
+
+    assert fixed(repo, "pkg/a/a.go", source(WRONG)) == source(RIGHT)
+
+
 def test_a_dry_run_prints_the_patch_that_the_real_run_applies(repo):
     repo.write(staged_modules() | {"WORKSPACE": "", "pkg/a/a.go": go("a", WRONG)})
     (repo.root / "pkg/a/a.go").chmod(0o755)

@@ -7,6 +7,9 @@ from collections.abc import Callable
 
 from kubewright.imports.go import declarations, qualifiers
 
+# Each try may parse the file once for every other name. Imports that find no common name keep their own.
+_MOST_TRIES = 4
+
 
 def republished(data: bytes, file: str, published: Callable[[str], str], package_name: Callable[[str], str]) -> bytes:
     """The file with each import under its published path. One that was right already lends the others its name."""
@@ -20,7 +23,7 @@ def republished(data: bytes, file: str, published: Callable[[str], str], package
         if len(group) == 1:
             continue
         names = {spec[:2]: spec.name or package_name(path) for spec in group}
-        for kept in sorted(group, key=lambda spec: spec.path != path):
+        for kept in sorted(group, key=lambda spec: spec.path != path)[:_MOST_TRIES]:
             if (merged := _under_one_name(data, set(names.values()), names[kept[:2]])) is not None:
                 data = merged
                 aliases |= {key: kept.name for key, name in names.items() if name != names[kept[:2]]}
