@@ -40,3 +40,11 @@ def test_records_of_any_length_arrive_whole(repo):
     for message in messages:
         repo.commit(message)
     assert list(Git(str(repo.root)).records("log", "-z", "--reverse", "--format=%B")) == [*map(str.encode, messages)]
+
+
+def test_an_ancestor_is_known_through_back_dated_commits(repo, monkeypatch):
+    first = repo.commit("First")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z")
+    second, *_, tip = (repo.commit(f"Back-dated {number}") for number in range(12))
+    git = Git(str(repo.root))
+    assert git.has(tip, first) and git.has(tip, tip) and not git.has(first, second)

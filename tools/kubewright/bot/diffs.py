@@ -100,7 +100,7 @@ class Diffs:
 
     def _commits_gained(self, old: str, new: str) -> frozenset[str] | None:
         """None if the branch was rewritten."""
-        if not self._git.find_commit(old) or not self._merger.descends(new, old):
+        if not self._git.find_commit(old) or not self._git.has(new, old):
             return None
         return frozenset(self._git.run("rev-list", new, f"^{old}").split())
 

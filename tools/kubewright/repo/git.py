@@ -91,7 +91,14 @@ class Git:
 
     def has(self, tip: str, commit: str) -> bool:
         """Whether a commit is `tip` or one of its ancestors."""
-        return not self.run("rev-list", "-1", commit, f"^{tip}", "--")
+        # `rev-list` would be quicker, but it trusts commit dates.
+        try:
+            self.run("merge-base", "--is-ancestor", commit, tip)
+        except GitError as error:
+            if error.exit_status == 1:
+                return False
+            raise
+        return True
 
     def changed_between(self, old: str, new: str) -> list[str]:
         """The paths that differ between two commits or trees, given by id. A rename gives both of its names."""

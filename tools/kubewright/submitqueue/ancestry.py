@@ -43,15 +43,13 @@ def already_in(git: Git, tip: str, heads: Collection[str]) -> dict[str, str]:
     """Those of the heads that a branch holds, each with the commit by which a queue landed it, or else ""."""
     if not heads:
         return {}
-    listed = "".join(f"{revision}\n" for revision in (*heads, f"^{tip}")).encode()
+    # Among back-dated commits `rev-list` can stop before it has found all that the tip holds; `merge-base` cannot.
+    forks = _merge_bases(git, "--all", tip, *heads) if len(heads) <= _MOST_TO_MEET else ()
+    listed = "".join(f"{revision}\n" for revision in (*heads, *(f"^{each}" for each in (tip, *forks)))).encode()
     outside = set(git.run("rev-list", "--stdin", stdin=listed).split())
     found = {head: "" for head in heads if head not in outside}
     landed = _landed_heads(git, tip, () if found else heads)
     return found | {head: commit for head, commit in landed.items() if head in heads}
-
-
-def descends(git: Git, commit: str, ancestor: str) -> bool:
-    return _merge_bases(git, commit, ancestor) == (ancestor,)
 
 
 def _landed_heads(git: Git, tip: str, since: Collection[str]) -> dict[str, str]:

@@ -79,9 +79,6 @@ class Candidates:
     def already_in(self, tip: str, heads: Collection[str]) -> dict[str, str]:
         return ancestry.already_in(self._git, tip, heads)
 
-    def descends(self, commit: str, ancestor: str) -> bool:
-        return ancestry.descends(self._git, commit, ancestor)
-
     def _dates(self, base_date: int, changes: Sequence[Change]) -> Iterator[int]:
         """Anybody can date a commit. So a head's date never counts, nor does the base's if it lies in the future."""
         now = int(self._clock())

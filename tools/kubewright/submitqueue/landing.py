@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from kubewright.forge.branch import BaseBranch, LandingRefusedError
-from kubewright.submitqueue.ancestry import descends
 from kubewright.submitqueue.board import EVERYTHING, WHOLE
 from kubewright.submitqueue.ledger import Ledger
 from kubewright.submitqueue.records import Change
@@ -43,11 +42,11 @@ def land(
     ledger.merge(dict(zip(entries, commits, strict=True)))
     # A change that was stacked on a suspect has just brought it in, mended.
     suspects = [entry.id for entry in board.entries.values() if entry.suspicion]
-    board.release(n for n in suspects if descends(ledger.git, commits[-1], ledger.state.waiting[n].change.head))
+    board.release(n for n in suspects if ledger.git.has(commits[-1], ledger.state.waiting[n].change.head))
     if by_commit:
         others = [trial.id for trial in board.trials.values() if trial.changes and not trial.failed]
         runs = ledger.state.runs
-        board.discard(n for n in others if not descends(ledger.git, runs[n].request.commit, commits[-1]))
+        board.discard(n for n in others if not ledger.git.has(runs[n].request.commit, commits[-1]))
 
 
 def _tested_commits(ledger: Ledger, entries: Sequence[int]) -> list[str]:
