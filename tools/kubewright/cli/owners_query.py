@@ -70,9 +70,8 @@ def suggest(arguments: argparse.Namespace) -> int:
             if logins := getattr(picked, role):
                 print(f"{role.replace('_', ' ')}: {', '.join(logins)}")
         if picked.uncovered:
-            print(
-                f"nobody{' but the author' if author else ''} can complete the approval of {listed(picked.uncovered)}"
-            )
+            nobody, advice = "nobody but the author" if author else "nobody", "name an approver with `owners add`"
+            print(f"{nobody} can complete the approval of {listed(picked.uncovered)}; {advice}")
     return int(bool(picked.uncovered))
 
 
