@@ -8,7 +8,8 @@
 - id: kubewright-fix
   name: kubewright verify --fix
   description: Mend BUILD files and imports, and check what cannot be mended.
-  entry: kubewright verify --fix
+  # pre-commit fails a hook that changes files, but does not notice new ones.
+  entry: sh -c 'kubewright verify > /dev/null || { kubewright verify --fix; exit 1; }'
   language: python
   pass_filenames: false
   always_run: true

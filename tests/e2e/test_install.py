@@ -1,14 +1,16 @@
 """Installs kubewright as users do, and runs it away from the checkout."""
 
 import os
+import shlex
 import subprocess
 import sys
 import zipfile
 
 import pytest
+import yaml
 
 from tests.support.buildfiles import MODULE, go
-from tests.support.checkout import copy_checkout
+from tests.support.checkout import ROOT, copy_checkout
 from tests.support.history import block
 
 
@@ -44,3 +46,10 @@ def test_commands_find_their_templates_in_the_wheel_and_write_workflows_that_pas
     assert "<svg" in repo.read("chart.svg") and "go_library" in repo.read("a/BUILD.bazel")
     assert len(os.listdir(repo.root / ".github/workflows")) == 2
     subprocess.run(["actionlint"], cwd=repo.root, check=True)
+
+
+def test_the_mending_hook_of_pre_commit_stops_a_commit_that_lacks_a_new_build_file(repo):
+    hooks = {hook["id"]: hook for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())}
+    repo.write(MODULE | {"a/a.go": go("a")})
+    command = shlex.split(hooks["kubewright-fix"]["entry"])
+    assert [subprocess.run(command, cwd=repo.root).returncode for _ in range(2)] == [1, 0]

@@ -203,7 +203,7 @@ def test_the_hook_judges_the_pushed_commit_and_not_the_work_tree(repo, push):
     repo.run("verify", "--fix")
     refused = push("main")
     assert refused.returncode == 1 and "a/BUILD.bazel:5: this file is out of date" in refused.stdout
-    assert repo.git("status", "--porcelain") == "M a/BUILD.bazel"
+    assert "commit what you mend" in refused.stderr and repo.git("status", "--porcelain") == "M a/BUILD.bazel"
     repo.commit("Mend it")
     assert push("main").returncode == 0
 

@@ -98,7 +98,7 @@ def test_file_names_are_utf_8_in_any_locale(repo):
     repo.write(MODULE | {"é/a.go": go("a")})
     for locale in ({"PYTHONUTF8": "1"}, {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}):
         process = repo.spawn("verify", "--fix", env=locale)
-        assert (process.communicate(), process.returncode) == (("", ""), 0)
+        assert (process.communicate()[0], process.returncode) == ("", 0)
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])

@@ -17,6 +17,13 @@ def test_a_stale_file_is_shown_as_a_diff_with_the_command_that_mends_it(repo):
     assert (repo.run("verify").status, repo.run("verify").stdout) == (0, "")
 
 
+def test_fix_names_what_it_wrote_and_writes_nothing_for_a_mistyped_revision(repo):
+    repo.commit("Start", MODULE | {f"p{number:02}/a.go": go("a") for number in range(22)})
+    assert repo.run("verify", "--fix", "--since", "nowhere").status == 2 and rules(repo, "p00") == {}
+    lines = repo.run("verify", "--fix").stderr.splitlines()
+    assert (lines[0], lines[-1], repo.run("verify", "--fix").stderr) == ("wrote p00/BUILD.bazel", "and 2 more", "")
+
+
 def test_fix_can_be_previewed(repo):
     repo.write(MODULE | {"a/a.go": go("a")})
     result = repo.run("verify", "--fix", "--dry-run")

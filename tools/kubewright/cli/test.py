@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from kubewright.index.tree import Index
     from kubewright.repo.workspace import Workspace
     from kubewright.verify.run import verify
 
@@ -36,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     workspace = Workspace.find()
     require_bazel_root(workspace)
     with nullcontext() if arguments.since is None else listing_changes(workspace, arguments.since) as changed:
-        findings = verify(workspace, fix=False, since=arguments.since)
+        findings = verify(Index(workspace), arguments.since)
     if not all(finding.warning for finding in findings):
         print_findings(findings, "text")
         print("Bazel was not started; mend the findings first", file=sys.stderr)

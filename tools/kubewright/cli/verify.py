@@ -4,9 +4,12 @@ import argparse
 import sys
 
 from kubewright.cli.output import add_check_format, print_findings
+from kubewright.index.tree import Index
 from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import unified_diff
-from kubewright.verify.run import repairs, verify
+from kubewright.verify.run import mend, repairs, verify
+
+_MOST_SHOWN = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,11 +23,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    workspace = Workspace.find()
     if arguments.pre_push:
         from kubewright.verify.push import verify_push
 
-        return print_findings(verify_push(Workspace.find(), sys.stdin), arguments.format)
+        if status := print_findings(verify_push(workspace, sys.stdin), arguments.format):
+            print("These are in the commits being pushed; commit what you mend, then push again", file=sys.stderr)
+        return status
+    index = Index(workspace)
     if arguments.fix and arguments.dry_run:
-        print("".join(map(unified_diff, repairs(Workspace.find()))), end="")
+        print("".join(map(unified_diff, repairs(index))), end="")
         return 0
-    return print_findings(verify(Workspace.find(), arguments.fix, arguments.since), arguments.format)
+    if arguments.fix:
+        # A mistyped revision is refused before anything is written.
+        if arguments.since:
+            workspace.git.commit(arguments.since)
+        _print_changed(mend(index))
+    return print_findings(verify(index, arguments.since), arguments.format)
+
+
+def _print_changed(paths: list[str]) -> None:
+    for path in paths[:_MOST_SHOWN]:
+        print(f"wrote {path}", file=sys.stderr)
+    if len(paths) > _MOST_SHOWN:
+        print(f"and {len(paths) - _MOST_SHOWN} more", file=sys.stderr)

@@ -69,9 +69,10 @@ def check_identity(git: Git) -> None:
 
 
 def check_verified(workspace: Workspace) -> None:
+    from kubewright.index.tree import Index
     from kubewright.verify.run import verify
 
-    if findings := [str(finding) for finding in verify(workspace) if not finding.warning]:
+    if findings := [str(finding) for finding in verify(Index(workspace)) if not finding.warning]:
         raise UserError("\n".join([*findings, "the tree does not verify; run `kubewright verify --fix`"]), status=1)
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from kubewright.index.tree import Index
 from kubewright.notes.check import check_commits, usual_base
 from kubewright.repo.errors import UserError
 from kubewright.repo.findings import Finding
@@ -28,7 +29,7 @@ def _verify_commit(workspace: Workspace, commit: str, old: str) -> list[Finding]
     git = workspace.git
     checked_out = commit == git.find_commit("HEAD")
     clean = checked_out and not git.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=normal")
-    findings = verify(workspace) if clean else _verify_copy(workspace, commit)
+    findings = verify(Index(workspace)) if clean else _verify_copy(workspace, commit)
     if base := git.find_commit(old) or usual_base(git, commit):
         findings += check_commits(workspace, base, commit)
     return findings
@@ -44,7 +45,7 @@ def _verify_copy(workspace: Workspace, commit: str) -> list[Finding]:
         tree = os.path.join(home, "tree", os.path.basename(workspace.root))
         project = Project.top(workspace.git, base="", downloads="")
         export(project, commit, tree, os.path.join(home, "records"), {"GIT_LFS_SKIP_SMUDGE": "1"})
-        return verify(Workspace(tree))
+        return verify(Index(Workspace(tree)))
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from kubewright.imports.check import is_fixable
 from kubewright.index.tree import Index
 from kubewright.owners.check import check as check_owners
 from kubewright.repo.findings import Finding
-from kubewright.repo.workspace import Workspace
 from kubewright.repo.writes import Edit, apply_edits
 from kubewright.verify.build_files import build_file_edits, check_build_files
 
@@ -15,26 +14,31 @@ from kubewright.verify.build_files import build_file_edits, check_build_files
 CHECKS = (check_imports, check_build_files, check_owners)
 
 
-def verify(workspace: Workspace, fix: bool = False, since: str | None = None) -> list[Finding]:
-    """What is wrong; with `fix`, what is still wrong after mending. `since` adds the checks of the commits after it."""
-    index = Index(workspace)
+def verify(index: Index, since: str | None = None) -> list[Finding]:
+    """What is wrong. `since` adds the checks of the commits after it."""
     findings = []
     if since:
         from kubewright.notes.check import check_commits
 
-        findings += check_commits(workspace, since)
-    for repair in _REPAIRS if fix else ():
-        if edits := repair(index):
-            apply_edits(workspace.root, edits)
-            index.forget()
+        findings += check_commits(index.workspace, since)
     findings[:0] = [finding for check in CHECKS for finding in check(index)]
     index.save()
     return findings
 
 
-def repairs(workspace: Workspace) -> list[Edit]:
-    """The changes that `fix` would make, without making them."""
-    index = Index(workspace)
+def mend(index: Index) -> list[str]:
+    """Mend what can be mended. Returns the paths of the files that changed."""
+    changed = set()
+    for repair in _REPAIRS:
+        if edits := repair(index):
+            apply_edits(index.workspace.root, edits)
+            index.forget()
+            changed |= {edit.path for edit in edits}
+    return sorted(changed)
+
+
+def repairs(index: Index) -> list[Edit]:
+    """The changes that `mend` would make, without making them."""
     return sorted({edit.path: edit for repair in reversed(_REPAIRS) for edit in repair(index)}.values())
 
 
