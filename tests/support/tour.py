@@ -24,7 +24,8 @@ class Stop(NamedTuple):
         return shlex.split(self.line)
 
 
-SILENT = r"\A(.*warning: .*\n)*\Z"
+# nox and Bazel have lines of their own.
+SILENT = r"\A((.*warning: |nox > |INFO: ).*\n)*\Z"
 STOPS = (
     Stop("--version", r"kubewright \d"),
     Stop("init --template --workflows --dry-run", "kubewright-bot.yml"),
@@ -53,7 +54,7 @@ STOPS = (
     Stop("queue run --base main --test true tour-first tour-second", "merged tour-second"),
     Stop("queue status", "tour-second"),
     Stop("queue simulate --changes 20 --seeds 1 --workers 2 --ci cache --chart tour/chart.svg", "kubewright"),
-    Stop("bot once", "#1"),
+    Stop("bot once", "1 not ready"),
     Stop("completion bash", "complete "),
 )
 SERVE = "bot serve --port 0"
