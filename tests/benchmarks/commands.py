@@ -23,10 +23,11 @@ from tests.support.scratch import Scratch
 from tests.support.tour import STOPS, Tour
 
 IDENTITY = "contributor <contributor@example.com>"
+QUIET = ["--ui_event_filters=-info", "--noshow_progress", "--show_result=0"]
 WAYS = {
     "Installed": ["kubewright"],
     "`hack/dev.py`": [sys.executable, "hack/dev.py", "-s", "kubewright", "--"],
-    "`bazel run`": ["bazel", "run", "--ui_event_filters=-info", "--noshow_progress", "//tools/kubewright", "--"],
+    "`bazel run`": ["bazel", "run", *QUIET, "//tools/kubewright", "--"],
 }
 
 
