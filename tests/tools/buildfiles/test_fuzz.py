@@ -1,5 +1,6 @@
 """Damages each kind of file that the generator and `init` read. A command may refuse one, but must not crash on it."""
 
+import os
 import random
 import re
 
@@ -90,3 +91,10 @@ def test_a_path_with_a_nul_is_refused(repo, files):
     repo.write(SAMPLES | files)
     result = repo.run("build-files")
     assert result.status == 1 and "a path cannot hold a NUL character" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["p/BUILD", "go.work", ".kazelcfg.json"])
+def test_a_named_pipe_is_taken_for_no_file(repo, name):
+    repo.write({"WORKSPACE": "", "p/a.txt": ""})
+    os.mkfifo(repo.root / name)
+    assert repo.run("verify").status == 0

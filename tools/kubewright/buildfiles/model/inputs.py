@@ -1,5 +1,7 @@
 """Reads the work tree and remembers what was read, so that a cached result knows when it is out of date."""
 
+import os
+
 from kubewright.index.tree import Index, Listing
 from kubewright.repo.text import read_bytes
 
@@ -29,10 +31,9 @@ class Inputs:
     def read(self, path: str) -> bytes | None:
         """A file's content, or None if there is no such file. The path is absolute or from the root."""
         self.stamp(path)
-        try:
-            return read_bytes(self.index.workspace.path(path), path, MAX_FILE_BYTES)
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            return None
+        absolute = self.index.workspace.path(path)
+        # Opening a named pipe would wait for ever.
+        return read_bytes(absolute, path, MAX_FILE_BYTES) if os.path.isfile(absolute) else None
 
 
 def unchanged(stamps: Stamps, index: Index) -> bool:
